@@ -1,0 +1,18 @@
+import type { OperationOf, Statement } from '../../traces/language/operation.js';
+import type { Outcome } from '../../traces/language/outcome.js';
+import type { Settings } from '../../traces/language/settings.js';
+
+/** A database under test. The runner reads its tables with ordinary SELECT statements. */
+export interface Target {
+  readonly name: string;
+  /** Starts again from an empty database. It must work after any failure of the other methods. */
+  reset(settings: Settings): Promise<void>;
+  /** Answers a SQL error as an outcome. A rejection is a finding. */
+  execute(statement: Statement): Promise<Outcome>;
+  /** Stops without warning, then recovers. */
+  crash(crash: OperationOf<'crash'>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** The target could not be run at all, which says nothing about its conformance. */
+export class TargetUnavailable extends Error {}

@@ -1,0 +1,72 @@
+/** The ways in which a statement or a file can be turned down. Any other exception is a bug. */
+
+export const SQLSTATE = {
+  featureNotSupported: '0A000',
+  stringTooLong: '22001',
+  numericOutOfRange: '22003',
+  invalidDatetimeFormat: '22007',
+  datetimeOverflow: '22008',
+  divisionByZero: '22012',
+  sequenceExhausted: '2200H',
+  badEncoding: '22021',
+  invalidParameter: '22023',
+  invalidText: '22P02',
+  badCopyFormat: '22P04',
+  notNullViolation: '23502',
+  uniqueViolation: '23505',
+  checkViolation: '23514',
+  activeTransaction: '25001',
+  readOnlyTransaction: '25006',
+  noActiveTransaction: '25P01',
+  inFailedTransaction: '25P02',
+  dependentObjects: '2BP01',
+  triggerWithoutReturn: '2F005',
+  noSuchSavepoint: '3B001',
+  syntaxError: '42601',
+  duplicateColumn: '42701',
+  ambiguousColumn: '42702',
+  undefinedColumn: '42703',
+  undefinedObject: '42704',
+  duplicateObject: '42710',
+  duplicateFunction: '42723',
+  ambiguousFunction: '42725',
+  groupingError: '42803',
+  datatypeMismatch: '42804',
+  wrongObjectType: '42809',
+  cannotCoerce: '42846',
+  undefinedFunction: '42883',
+  generatedAlways: '428C9',
+  undefinedTable: '42P01',
+  duplicateTable: '42P07',
+  invalidColumnReference: '42P10',
+  invalidTableDefinition: '42P16',
+  invalidObjectDefinition: '42P17',
+  programLimitExceeded: '54000',
+  tooManyColumns: '54011',
+  notInPrerequisiteState: '55000',
+  objectInUse: '55006',
+  lockNotAvailable: '55P03',
+  raisedException: 'P0001',
+} as const;
+
+export type Condition = keyof typeof SQLSTATE;
+
+/** An error that PostgreSQL raises too. It becomes the statement's outcome. */
+export class SqlError extends Error {
+  readonly sqlstate: string;
+
+  constructor(readonly condition: Condition) {
+    super(condition);
+    this.sqlstate = SQLSTATE[condition];
+  }
+}
+
+/** Something that PostgreSQL may accept but the language leaves out. It has no outcome. */
+export class Unsupported extends Error {
+  constructor(construct: string) {
+    super(`${construct} is not supported`);
+  }
+}
+
+/** A user's file cannot be used. The message starts with the file and the place in it. */
+export class InputError extends Error {}

@@ -1,0 +1,46 @@
+/** Expressions as written, before names and types are resolved. */
+import * as t from 'io-ts';
+import { SqlType } from '../values/type.js';
+import { Name, Text, list, oneOf, record, variants, where } from './codec.js';
+
+const Operator = oneOf('+', '-', '*', '/', '%', '||', '=', '<>', '<', '<=', '>', '>=', 'and', 'or');
+export type Operator = t.TypeOf<typeof Operator>;
+
+/** SQL folds a minus sign into the literal after it, so `negate` never holds an integer literal. */
+const UnaryOperator = oneOf('negate', 'not', 'isNull', 'isNotNull');
+export type UnaryOperator = t.TypeOf<typeof UnaryOperator>;
+
+/** `count` without arguments is `count(*)`. */
+const Builtin = oneOf('length', 'repeat', 'md5', 'count', 'sum', 'min', 'max');
+export type Builtin = t.TypeOf<typeof Builtin>;
+
+const Digits = where(t.string, 'an integer in decimal', (text) => /^(0|-?[1-9]\d*)$/.test(text));
+
+export type Expression = Readonly<
+  | { kind: 'null' }
+  | { kind: 'boolean'; value: boolean }
+  | { kind: 'integer'; digits: string }
+  | { kind: 'string'; value: string }
+  | { kind: 'column'; name: string; qualifier?: string }
+  /** `tableoid::regclass`: the name of the leaf that holds the row. */
+  | { kind: 'leafName' }
+  | { kind: 'unary'; operator: UnaryOperator; operand: Expression }
+  | { kind: 'binary'; operator: Operator; left: Expression; right: Expression }
+  | { kind: 'cast'; operand: Expression; type: SqlType }
+  | { kind: 'call'; name: Builtin; args: readonly Expression[] }
+>;
+
+export const Expression: t.Type<Expression, unknown> = t.recursion('expression', () =>
+  variants('expression', {
+    null: record({}),
+    boolean: record({ value: t.boolean }),
+    integer: record({ digits: Digits }),
+    string: record({ value: Text }),
+    column: record({ name: Name }, { qualifier: Name }),
+    leafName: record({}),
+    unary: record({ operator: UnaryOperator, operand: Expression }),
+    binary: record({ operator: Operator, left: Expression, right: Expression }),
+    cast: record({ operand: Expression, type: SqlType }),
+    call: record({ name: Builtin, args: list(Expression) }),
+  }),
+);

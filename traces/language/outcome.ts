@@ -1,0 +1,20 @@
+import { SqlError } from '../errors.js';
+
+/** A row as a client sees it: each value in PostgreSQL's text form. */
+export type TextRow = readonly (string | null)[];
+
+/** What a statement answers. Loads and DELETE give a count; a load WITH NO DATA is just done. */
+export type Outcome = Readonly<
+  | { kind: 'done' }
+  | { kind: 'count'; count: number }
+  | { kind: 'rows'; rows: readonly TextRow[] }
+  | { kind: 'error'; sqlstate: string }
+>;
+
+export const DONE: Outcome = { kind: 'done' };
+
+/** Only a SQL error is an outcome. Anything else that was caught goes on its way. */
+export function outcomeOfError(error: unknown): Outcome {
+  if (error instanceof SqlError) return { kind: 'error', sqlstate: error.sqlstate };
+  throw error;
+}

@@ -1,0 +1,35 @@
+/**
+ * What `-- @set name=value` may set. A trace may come from a stranger, so this is a closed list of
+ * harmless settings. PostgreSQL accepts and ignores the dotted names, which tune the engine.
+ */
+import type * as t from 'io-ts';
+import { integer, oneOf, record } from './codec.js';
+
+export const STRATEGIES = ['single', 'adaptive', 'buffered'] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
+const MAX = 2 ** 30;
+
+export const Settings = record(
+  {},
+  {
+    'bulkcheck.strategy': oneOf(...STRATEGIES),
+    'bulkcheck.batch_rows': integer(1, 100_000),
+    'bulkcheck.batch_bytes': integer(1, MAX),
+    'bulkcheck.batch_buffers': integer(1, 100_000),
+    'bulkcheck.recheck_rows': integer(1, MAX),
+    'bulkcheck.pool_pages': integer(4, 2 ** 17),
+    'bulkcheck.chunk_bytes': integer(1, 2 ** 26),
+  },
+);
+export type Settings = t.TypeOf<typeof Settings>;
+
+export const DEFAULT_SETTINGS = {
+  'bulkcheck.strategy': 'buffered',
+  'bulkcheck.batch_rows': 1000,
+  'bulkcheck.batch_bytes': 65_535,
+  'bulkcheck.batch_buffers': 32,
+  'bulkcheck.recheck_rows': 1000,
+  'bulkcheck.pool_pages': 4096,
+  'bulkcheck.chunk_bytes': 2 ** 20,
+} as const satisfies Settings;
