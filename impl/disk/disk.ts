@@ -1,0 +1,30 @@
+/**
+ * All of the engine's I/O. Paths are relative to the data directory, which is `.`, and use `/`.
+ *
+ * Nothing is durable until it is synced: `sync` covers a file's bytes and size, and `syncDirectory`
+ * covers the names in a directory. A new file needs both.
+ */
+export interface Disk {
+  /** The names in a directory, sorted. */
+  list(directory: string): string[];
+  /** Leaves an existing directory as it is. */
+  makeDirectory(path: string): void;
+  /** Leaves an existing file as it is. */
+  create(path: string): void;
+  /** Replaces `to` atomically. Both lie in the same directory. */
+  rename(from: string, to: string): void;
+  remove(path: string): void;
+  syncDirectory(directory: string): void;
+
+  size(path: string): number;
+  /** Fills the chunks in order and returns the bytes read, which are fewer at the end of the file. */
+  read(path: string, position: number, chunks: readonly Uint8Array[]): number;
+  /** Writes the chunks end to end. A gap before `position` reads as zeros. */
+  write(path: string, position: number, chunks: readonly Uint8Array[]): void;
+  /** Cuts the file short, or extends it with zeros that take no space. */
+  resize(path: string, sizeBytes: number): void;
+  sync(path: string): void;
+
+  /** Lets go of open files without syncing them. The disk stays usable. */
+  close(): void;
+}
