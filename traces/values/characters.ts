@@ -45,3 +45,9 @@ export function validUtf8End(bytes: Uint8Array, start: number, end: number): num
 export function checkEncoding(bytes: Uint8Array, start: number, end: number): void {
   if (validUtf8End(bytes, start, end) < end) throw new SqlError('badEncoding');
 }
+
+/** The longest start of `text` that takes at most `limitBytes` and splits no character. */
+export function clipBytes(text: string, limitBytes: number): string {
+  if (Buffer.byteLength(text) <= limitBytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(limitBytes)).read);
+}

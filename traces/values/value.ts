@@ -27,3 +27,14 @@ function compareText(a: string, b: string): number {
   while (a.charCodeAt(at) === b.charCodeAt(at)) at++;
   return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
 }
+
+/** The binder has checked the types, so these two fail only on a broken invariant. */
+export function asInt(value: Value): Int {
+  if (typeof value === 'number' || typeof value === 'bigint') return value;
+  throw new TypeError(`expected an integer, got ${String(value)}`);
+}
+
+export function asText(value: Value): string {
+  if (typeof value === 'string') return value;
+  throw new TypeError(`expected text, got ${String(value)}`);
+}

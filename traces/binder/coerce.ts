@@ -1,0 +1,57 @@
+/** PostgreSQL's rules for giving an expression the type that its place needs. */
+import { SqlError, Unsupported } from '../errors.js';
+import { type Scalar, constant } from '../expressions/scalar.js';
+import { parseText } from '../values/text-form.js';
+import { BOOL, type SqlType, TEXT, type TypeName, isInteger } from '../values/type.js';
+
+/** A bound expression whose type may not be settled. */
+export type Term =
+  | Scalar
+  /** A quoted literal or NULL, which takes its type from its place. */
+  | { readonly kind: 'unknown'; readonly text: string | null }
+  /** A value of a type outside the language. It can be printed or cast, and no more. */
+  | { readonly kind: 'foreign'; readonly typeName: 'numeric' | 'regclass'; readonly as: Scalar };
+
+/** The term as a scalar, reading an unknown literal as `fallback`. */
+export function settle(term: Term, fallback: SqlType = TEXT): Scalar {
+  if (term.kind === 'foreign') throw new Unsupported(`this use of a ${term.typeName} value`);
+  if (term.kind !== 'unknown') return term;
+  return constant(fallback, term.text === null ? null : parseText(fallback, term.text));
+}
+
+/** The term as a scalar with the right text form, for a place that takes any type. */
+export function printable(term: Term): Scalar {
+  return term.kind === 'foreign' ? term.as : settle(term);
+}
+
+export function toCondition(term: Term): Scalar {
+  const scalar = settle(term, BOOL);
+  if (scalar.type.name !== 'bool') throw new SqlError('datatypeMismatch');
+  return scalar;
+}
+
+/** Converts for an explicit cast, or for storing in a column, which allows less. */
+export function coerce(term: Term, type: SqlType, how: 'cast' | 'assign'): Scalar {
+  if (term.kind === 'foreign') {
+    const converts = type.name === 'text' || (term.typeName === 'numeric' && isInteger(type.name));
+    return converts ? { kind: 'apply', name: how, type, args: [term.as] } : settle(term);
+  }
+  const scalar = settle(term, type);
+  const from = scalar.type.name;
+  if (from === type.name) return scalar;
+  if (!assignable(from, type.name)) {
+    if (how === 'assign') throw new SqlError('datatypeMismatch');
+    if (!castable(from, type.name)) throw new SqlError('cannotCoerce');
+  }
+  return { kind: 'apply', name: how, type, args: [scalar] };
+}
+
+function assignable(from: TypeName, to: TypeName): boolean {
+  return to === 'text' || (isInteger(from) && isInteger(to));
+}
+
+function castable(from: TypeName, to: TypeName): boolean {
+  return (
+    from === 'text' || (from === 'int4' && to === 'bool') || (from === 'bool' && to === 'int4')
+  );
+}

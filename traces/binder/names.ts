@@ -1,0 +1,53 @@
+/** The one namespace that tables and indexes share, and the names that PostgreSQL makes up in it. */
+import { SqlError, Unsupported } from '../errors.js';
+import { MAX_NAME_BYTES } from '../language/codec.js';
+import { clipBytes } from '../values/characters.js';
+import type { Catalog, Table } from './catalog.js';
+
+function checkNotReserved(name: string): void {
+  if (name.startsWith('pg_')) throw new Unsupported(`the system catalog name ${name}`);
+}
+
+export function isTaken(catalog: Catalog, name: string): boolean {
+  if (catalog.tables.has(name)) return true;
+  for (const table of catalog.tables.values()) {
+    if (table.indexes.some((index) => index.name === name)) return true;
+  }
+  return false;
+}
+
+export function claimName(catalog: Catalog, name: string): void {
+  checkNotReserved(name);
+  if (isTaken(catalog, name)) throw new SqlError('duplicateTable');
+}
+
+/** The table that a statement names. */
+export function openTable(catalog: Catalog, name: string): Table {
+  checkNotReserved(name);
+  const table = catalog.tables.get(name);
+  if (table !== undefined) return table;
+  throw new SqlError(isTaken(catalog, name) ? 'wrongObjectType' : 'undefinedTable');
+}
+
+/** `table_columns_label`, with the longer part cut to fit and a number added if it is taken. */
+export function chooseName(
+  table: string,
+  columns: readonly string[],
+  label: string,
+  taken: (name: string) => boolean,
+): string {
+  const middle = columns.join('_');
+  for (let attempt = 0; ; attempt++) {
+    const suffix = attempt === 0 ? label : `${label}${attempt}`;
+    const room = MAX_NAME_BYTES - suffix.length - (middle === '' ? 1 : 2);
+    let tableBytes = Buffer.byteLength(table);
+    let middleBytes = Buffer.byteLength(middle);
+    while (tableBytes + middleBytes > room) {
+      if (tableBytes > middleBytes) tableBytes--;
+      else middleBytes--;
+    }
+    const parts = [clipBytes(table, tableBytes), clipBytes(middle, middleBytes), suffix];
+    const name = parts.filter((part) => part !== '').join('_');
+    if (!taken(name)) return name;
+  }
+}

@@ -1,0 +1,22 @@
+import { compile } from './compile.js';
+import { type Scalar, constant } from './scalar.js';
+
+/**
+ * Evaluates the constant parts of a scalar, as PostgreSQL's planner does. This is visible: an error
+ * in a constant comes before the first row, even when there are no rows.
+ */
+export function fold(scalar: Scalar): Scalar {
+  if (!('args' in scalar)) return scalar;
+  const args: Scalar[] = [];
+  for (const unfolded of scalar.args) {
+    const arg = fold(unfolded);
+    const decides = scalar.kind === 'or' || (scalar.kind === 'and' ? false : undefined);
+    if (arg.kind === 'constant' && arg.value === decides) return arg;
+    args.push(arg);
+  }
+  const hasNull = args.some((arg) => arg.kind === 'constant' && arg.value === null);
+  if (scalar.kind === 'apply' && hasNull) return constant(scalar.type, null);
+  const folded = { ...scalar, args };
+  if (!args.every((arg) => arg.kind === 'constant')) return folded;
+  return constant(scalar.type, compile(folded)([]));
+}

@@ -1,0 +1,84 @@
+/** What each operator and function does to arguments that are not NULL. */
+import { createHash } from 'node:crypto';
+import { SqlError, Unsupported } from '../errors.js';
+import { add, divide, multiply, remainder, subtract } from '../values/arithmetic.js';
+import { countCharacters } from '../values/characters.js';
+import { checkedInteger } from '../values/integer.js';
+import { type SqlType, isInteger } from '../values/type.js';
+import { type Datum, type Int, asInt, asText, compareDatums } from '../values/value.js';
+import { converter } from './casts.js';
+import type { StrictFunction } from './scalar.js';
+
+/** A function of one argument ignores the second. */
+export type Implementation = (a: Datum, b: Datum) => Datum;
+
+export function implementationOf(
+  name: StrictFunction,
+  firstArgument: SqlType,
+  result: SqlType,
+): Implementation {
+  switch (name) {
+    case '+':
+      return checked(result, add);
+    case '-':
+      return checked(result, subtract);
+    case '*':
+      return checked(result, multiply);
+    case '/':
+      return checked(result, divide);
+    case '%':
+      return checked(result, remainder);
+    case 'negate':
+      return checked(result, (a) => subtract(0, a));
+    case '=':
+      return (a, b) => a === b;
+    case '<>':
+      return (a, b) => a !== b;
+    case '<':
+      return (a, b) => compareDatums(a, b) < 0;
+    case '<=':
+      return (a, b) => compareDatums(a, b) <= 0;
+    case '>':
+      return (a, b) => compareDatums(a, b) > 0;
+    case '>=':
+      return (a, b) => compareDatums(a, b) >= 0;
+    case 'not':
+      return (a) => a === false;
+    case '||':
+      return (a, b) => concatenate(asText(a), asText(b));
+    case 'length':
+      return (a) => countCharacters(asText(a));
+    case 'repeat':
+      return (a, b) => repeat(asText(a), Math.max(0, Number(b)));
+    case 'md5':
+      return (a) => createHash('md5').update(asText(a)).digest('hex');
+    case 'cast':
+    case 'assign':
+      return converter(firstArgument, result);
+  }
+}
+
+function checked({ name }: SqlType, operation: (a: Int, b: Int) => Int): Implementation {
+  if (!isInteger(name)) throw new TypeError(`arithmetic cannot give ${name}`);
+  return (a, b) => checkedInteger(name, operation(asInt(a), asInt(b)));
+}
+
+/** PostgreSQL refuses to build a value of a gigabyte, header included. */
+const SERVER_LIMIT_BYTES = 2 ** 30 - 5;
+const MAX_VALUE_LENGTH = 2 ** 26;
+
+function checkLength(length: number): void {
+  if (length > MAX_VALUE_LENGTH) throw new Unsupported('a computed value of over 64 MiB');
+}
+
+function concatenate(a: string, b: string): string {
+  checkLength(a.length + b.length);
+  return a + b;
+}
+
+function repeat(text: string, count: number): string {
+  const bytes = Buffer.byteLength(text) * count;
+  if (bytes > SERVER_LIMIT_BYTES) throw new SqlError('programLimitExceeded');
+  checkLength(bytes);
+  return text.repeat(count);
+}
