@@ -1,0 +1,47 @@
+/** The JSON form of a trace. */
+import { dirname, resolve } from 'node:path';
+import { isLeft } from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { InputError } from '../errors.js';
+import { Operation } from '../language/operation.js';
+import { Trace } from '../language/trace.js';
+import { parseJson } from './json-syntax.js';
+import { TOO_DEEP, codecProblem, isStackOverflow, versionProblem } from './problem.js';
+
+/** One operation a line, so that two traces diff well. */
+export function traceToJson(trace: Trace): string {
+  const lines = trace.operations.map((each) => `\n    ${JSON.stringify(Operation.encode(each))}`);
+  return `{
+  "version": ${trace.version},
+  "settings": ${JSON.stringify(trace.settings)},
+  "operations": [${lines.join(',')}
+  ]
+}
+`;
+}
+
+/** `path` names the file in messages. */
+export function parseJsonTrace(text: string, path: string): Trace {
+  const json = parseJson(text, path);
+  // A newer format may differ anywhere, so its other fields say nothing useful.
+  const problem = t.UnknownRecord.is(json) ? versionProblem(json.version) : undefined;
+  if (problem !== undefined) throw new InputError(`${path}: version: ${problem}`);
+  const trace = decode(json, path);
+  return { ...trace, operations: trace.operations.map((each) => withAbsolutePath(each, path)) };
+}
+
+function decode(json: unknown, path: string): Trace {
+  try {
+    const result = Trace.decode(json);
+    if (isLeft(result)) throw new InputError(`${path}: ${codecProblem(result.left)}`);
+    return result.right;
+  } catch (error) {
+    throw isStackOverflow(error) ? new InputError(`${path}: ${TOO_DEEP}`) : error;
+  }
+}
+
+function withAbsolutePath(operation: Operation, tracePath: string): Operation {
+  if (operation.kind !== 'copy' || operation.data.kind !== 'file') return operation;
+  const path = resolve(dirname(tracePath), operation.data.path);
+  return { ...operation, data: { kind: 'file', path } };
+}

@@ -1,0 +1,56 @@
+/**
+ * Names and strings in SQL. What is written for a script never spans lines, so no value can pass
+ * for a `-- @` directive or be changed by an editor that converts line endings.
+ */
+import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15 } from './keywords.js';
+
+/** Control characters, and the separators that some tools take for the end of a line. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}]/u;
+const NEEDS_ESCAPE = /[\\\p{Cc}\p{Zl}\p{Zp}]/gu;
+
+export const SHORT_ESCAPES: ReadonlyMap<string, string> = new Map([
+  ['\\', '\\\\'],
+  ['\n', '\\n'],
+  ['\r', '\\r'],
+  ['\t', '\\t'],
+]);
+
+export function isPrintable(text: string): boolean {
+  return !UNPRINTABLE.test(text);
+}
+
+/** PostgreSQL 15's `quote_identifier`, which is how a `regclass` prints. */
+export function quoteName(name: string): string {
+  const bare = /^[a-z_][a-z0-9_]*$/.test(name) && !KEYWORDS_IN_15.has(name);
+  return bare ? name : enclose('"', name);
+}
+
+/** A name that every release from 10 to 19 reads alike. */
+export function nameToSql(name: string): string {
+  if (isPrintable(name)) {
+    return KEYWORDS_ADDED_BY_19.has(name) ? enclose('"', name) : quoteName(name);
+  }
+  const escaped = name.replace(NEEDS_ESCAPE, (char) => (char === '\\' ? '\\\\' : `\\${hex(char)}`));
+  return `U&${enclose('"', escaped)}`;
+}
+
+export function namesToSql(names: readonly string[]): string {
+  return names.map(nameToSql).join(', ');
+}
+
+/** A literal that means the same whatever `standard_conforming_strings` is. */
+export function stringToSql(text: string): string {
+  const escaped = text.replace(
+    NEEDS_ESCAPE,
+    (char) => SHORT_ESCAPES.get(char) ?? `\\u${hex(char)}`,
+  );
+  return (escaped === text ? '' : 'E') + enclose("'", escaped);
+}
+
+export function enclose(quote: string, text: string): string {
+  return quote + text.replaceAll(quote, quote + quote) + quote;
+}
+
+function hex(char: string): string {
+  return char.charCodeAt(0).toString(16).padStart(4, '0');
+}

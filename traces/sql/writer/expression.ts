@@ -1,0 +1,116 @@
+/** Expressions as SQL, with parentheses only where the grammar needs them. */
+import type { Expression, Operator, UnaryOperator } from '../../language/expression.js';
+import type { SqlType, TypeName } from '../../values/type.js';
+import { nameToSql, stringToSql } from '../quote.js';
+
+/** How tightly PostgreSQL's grammar binds each form. */
+const LEVEL = {
+  or: 1,
+  and: 2,
+  not: 3,
+  is: 4,
+  comparison: 5,
+  concatenation: 6,
+  sum: 7,
+  product: 8,
+  sign: 9,
+  atom: 10,
+} as const;
+
+const OPERATOR_LEVEL: Readonly<Record<Operator | UnaryOperator, number>> = {
+  or: LEVEL.or,
+  and: LEVEL.and,
+  not: LEVEL.not,
+  isNull: LEVEL.is,
+  isNotNull: LEVEL.is,
+  '=': LEVEL.comparison,
+  '<>': LEVEL.comparison,
+  '<': LEVEL.comparison,
+  '<=': LEVEL.comparison,
+  '>': LEVEL.comparison,
+  '>=': LEVEL.comparison,
+  '||': LEVEL.concatenation,
+  '+': LEVEL.sum,
+  '-': LEVEL.sum,
+  '*': LEVEL.product,
+  '/': LEVEL.product,
+  '%': LEVEL.product,
+  negate: LEVEL.sign,
+};
+
+const TYPE_NAMES: Readonly<Record<TypeName, string>> = {
+  bool: 'boolean',
+  int2: 'smallint',
+  int4: 'int',
+  int8: 'bigint',
+  text: 'text',
+};
+
+export function typeToSql(type: SqlType): string {
+  return TYPE_NAMES[type.name];
+}
+
+export function expressionToSql(expression: Expression): string {
+  switch (expression.kind) {
+    case 'null':
+      return 'NULL';
+    case 'boolean':
+      return String(expression.value);
+    case 'integer':
+      return expression.digits;
+    case 'string':
+      return stringToSql(expression.value);
+    case 'column': {
+      const { qualifier, name } = expression;
+      return (qualifier === undefined ? '' : `${nameToSql(qualifier)}.`) + nameToSql(name);
+    }
+    case 'leafName':
+      return 'tableoid::regclass';
+    case 'unary':
+      return unaryToSql(expression.operator, expression.operand);
+    case 'binary': {
+      const level = OPERATOR_LEVEL[expression.operator];
+      // Comparisons do not chain; every other operator groups to the left.
+      const left = atLeast(level === LEVEL.comparison ? level + 1 : level, expression.left);
+      return `${left} ${expression.operator.toUpperCase()} ${atLeast(level + 1, expression.right)}`;
+    }
+    case 'cast':
+      return `${atLeast(LEVEL.atom, expression.operand)}::${typeToSql(expression.type)}`;
+    case 'call': {
+      const { name, args } = expression;
+      if (name === 'count' && args.length === 0) return 'count(*)';
+      return `${name}(${args.map(expressionToSql).join(', ')})`;
+    }
+  }
+}
+
+/** After a column's DEFAULT the grammar takes no bare AND, OR, NOT or IS NULL. */
+export function defaultToSql(expression: Expression): string {
+  return atLeast(LEVEL.comparison, expression);
+}
+
+function unaryToSql(operator: UnaryOperator, operand: Expression): string {
+  switch (operator) {
+    case 'negate':
+      // A second bare minus sign would start a comment.
+      return `-${atLeast(LEVEL.atom, operand)}`;
+    case 'not':
+      return `NOT ${atLeast(LEVEL.not, operand)}`;
+    case 'isNull':
+      return `${atLeast(LEVEL.comparison, operand)} IS NULL`;
+    case 'isNotNull':
+      return `${atLeast(LEVEL.comparison, operand)} IS NOT NULL`;
+  }
+}
+
+function atLeast(level: number, expression: Expression): string {
+  const sql = expressionToSql(expression);
+  return levelOf(expression) < level ? `(${sql})` : sql;
+}
+
+function levelOf(expression: Expression): number {
+  if ('operator' in expression) return OPERATOR_LEVEL[expression.operator];
+  return expression.kind === 'integer' && expression.digits.startsWith('-')
+    ? LEVEL.sign
+    : LEVEL.atom;
+}

@@ -1,0 +1,38 @@
+import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
+import { nameToSql } from '../quote.js';
+import { expressionToSql } from './expression.js';
+
+export function selectToSql({ items, from, where, orderBy }: Select): string {
+  let sql = `SELECT ${items.map(itemToSql).join(', ')}`;
+  if (from) sql += ` FROM ${fromToSql(from)}`;
+  if (where) sql += ` WHERE ${expressionToSql(where)}`;
+  if (orderBy) sql += ` ORDER BY ${orderBy.map(orderingToSql).join(', ')}`;
+  return sql;
+}
+
+function itemToSql(item: SelectItem): string {
+  return item.kind === 'star' ? '*' : expressionToSql(item.value) + aliasToSql(item.alias);
+}
+
+function fromToSql(from: From): string {
+  switch (from.kind) {
+    case 'table':
+      return nameToSql(from.name) + aliasToSql(from.alias);
+    case 'series': {
+      const args = [from.start, from.stop, ...(from.step ? [from.step] : [])];
+      const call = `generate_series(${args.map(expressionToSql).join(', ')})`;
+      if (from.column === undefined) return call + aliasToSql(from.alias);
+      // SQL names the column only after an alias, and the function's name is the implied one.
+      return `${call}${aliasToSql(from.alias ?? 'generate_series')}(${nameToSql(from.column)})`;
+    }
+  }
+}
+
+function aliasToSql(alias: string | undefined): string {
+  return alias === undefined ? '' : ` AS ${nameToSql(alias)}`;
+}
+
+function orderingToSql({ key, descending, nulls }: Ordering): string {
+  const direction = descending ? ' DESC' : '';
+  return expressionToSql(key) + direction + (nulls ? ` NULLS ${nulls.toUpperCase()}` : '');
+}
