@@ -59,6 +59,12 @@ export class SqlError extends Error {
     super(condition);
     this.sqlstate = SQLSTATE[condition];
   }
+
+  /** For a `catch`: anything that is not a SQL error goes on its way. */
+  static from(caught: unknown): SqlError {
+    if (caught instanceof SqlError) return caught;
+    throw caught;
+  }
 }
 
 /** Something that PostgreSQL may accept but the language leaves out. It has no outcome. */

@@ -93,3 +93,12 @@ export function positionOf(table: Table, name: string): number {
   if (position < 0) throw new SqlError('undefinedColumn');
   return position;
 }
+
+/** Remembers what `derive` gives for each table, which is safe because tables never change. */
+export function perTable<T extends object>(derive: (table: Table) => T): (table: Table) => T {
+  const known = new WeakMap<Table, T>();
+  return (table) => {
+    if (!known.has(table)) known.set(table, derive(table));
+    return known.get(table)!;
+  };
+}

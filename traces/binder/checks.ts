@@ -4,7 +4,7 @@ import { fold } from '../expressions/fold.js';
 import { type Scalar, positionsRead } from '../expressions/scalar.js';
 import type { Expression } from '../language/expression.js';
 import { compareDatums } from '../values/value.js';
-import type { Catalog, Table } from './catalog.js';
+import { type Catalog, type Table, perTable } from './catalog.js';
 import { toCondition } from './coerce.js';
 import { bindExpression } from './expression.js';
 import { chooseName } from './names.js';
@@ -21,9 +21,9 @@ function bindCheck(table: Table, condition: Expression): Scalar {
  * A table's checks, in the order in which they run. PostgreSQL folds them when the first row has
  * passed NOT NULL, so a failing constant raises its error here.
  */
-export function checksOf(table: Table): readonly Scalar[] {
-  return table.checks.map(({ condition }) => fold(bindCheck(table, condition)));
-}
+export const checksOf: (table: Table) => readonly Scalar[] = perTable((table) =>
+  table.checks.map(({ condition }) => fold(bindCheck(table, condition))),
+);
 
 export function isConstraintName(catalog: Catalog, name: string): boolean {
   return [...catalog.tables.values()].some(({ checks, indexes }) =>

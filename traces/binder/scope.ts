@@ -8,10 +8,10 @@ import type { Term } from './coerce.js';
 export type ColumnReference = Extract<Expression, { kind: 'column' }>;
 
 export interface Scope {
-  column(reference: ColumnReference): Term;
-  leafName(): Term;
+  readonly column: (reference: ColumnReference) => Term;
+  readonly leafName: () => Term;
   /** Absent where aggregates are not allowed. */
-  aggregate?(name: Aggregate['name'], args: readonly Expression[]): Term;
+  readonly aggregate?: (name: Aggregate['name'], args: readonly Expression[]) => Term;
 }
 
 export const SYSTEM_COLUMNS = ['tableoid', 'ctid', 'xmin', 'xmax', 'cmin', 'cmax'];

@@ -27,6 +27,16 @@ export function compile(scalar: Scalar): Evaluator {
   }
 }
 
+const compiled = new WeakMap<Scalar, Evaluator>();
+
+/** `compile` and call, for a caller that would rather not keep the evaluator. */
+export function evaluate(scalar: Scalar, row: Row): Value {
+  if (scalar.kind === 'constant') return scalar.value;
+  let evaluator = compiled.get(scalar);
+  if (evaluator === undefined) compiled.set(scalar, (evaluator = compile(scalar)));
+  return evaluator(row);
+}
+
 function compileStrict({ name, args, type }: Extract<Scalar, { kind: 'apply' }>): Evaluator {
   const run = implementationOf(name, args[0]!.type, type);
   const first = compile(args[0]!);

@@ -15,6 +15,5 @@ export const DONE: Outcome = { kind: 'done' };
 
 /** Only a SQL error is an outcome. Anything else that was caught goes on its way. */
 export function outcomeOfError(error: unknown): Outcome {
-  if (error instanceof SqlError) return { kind: 'error', sqlstate: error.sqlstate };
-  throw error;
+  return { kind: 'error', sqlstate: SqlError.from(error).sqlstate };
 }
