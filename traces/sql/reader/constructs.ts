@@ -1,0 +1,101 @@
+/** What users call the parts of a parse tree. A part that is not listed is named by its spelling. */
+
+/** Keys are a node's type, a field's name, or the value of an enumerated field. */
+const CONSTRUCTS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    A_ArrayExpr: 'ARRAY',
+    A_Indirection: 'a subscript or field selection',
+    BooleanTest: 'IS TRUE, IS FALSE or IS UNKNOWN',
+    CaseExpr: 'CASE',
+    CoalesceExpr: 'COALESCE',
+    CollateClause: 'COLLATE',
+    CreateFunctionStmt: 'CREATE FUNCTION',
+    CreateSeqStmt: 'CREATE SEQUENCE',
+    CreateTrigStmt: 'CREATE TRIGGER',
+    IndexStmt: 'CREATE INDEX',
+    JoinExpr: 'JOIN',
+    MinMaxExpr: 'GREATEST or LEAST',
+    NamedArgExpr: 'a named argument',
+    ParamRef: 'a parameter',
+    RangeSubselect: 'a subquery',
+    RangeTableSample: 'TABLESAMPLE',
+    RefreshMatViewStmt: 'REFRESH MATERIALIZED VIEW',
+    RenameStmt: 'RENAME',
+    RowExpr: 'a row constructor',
+    SetToDefault: 'DEFAULT outside a VALUES list',
+    SQLValueFunction: 'a function such as CURRENT_DATE',
+    SubLink: 'a subquery',
+    TableLikeClause: 'LIKE',
+    VacuumStmt: 'VACUUM or ANALYZE',
+    VariableSetStmt: 'SET',
+    VariableShowStmt: 'SHOW',
+    ViewStmt: 'CREATE VIEW',
+
+    access_method: 'USING',
+    accessMethod: 'USING',
+    agg_distinct: 'DISTINCT in an aggregate',
+    agg_filter: 'FILTER',
+    agg_order: 'ORDER BY in an aggregate',
+    agg_star: '* as an argument',
+    alias: 'an alias here',
+    arrayBounds: 'an array type',
+    bsval: 'a bit string',
+    catalogname: 'a database name',
+    chain: 'AND CHAIN',
+    coldeflist: 'a column definition list',
+    collClause: 'COLLATE',
+    colnames: 'this list of column aliases',
+    fromClause: 'more than one source in FROM',
+    func_variadic: 'VARIADIC',
+    functions: 'ROWS FROM',
+    groupClause: 'GROUP BY',
+    including: 'INCLUDE',
+    indirection: 'a subscript or field selection',
+    inhRelations: 'INHERITS',
+    initdeferred: 'INITIALLY DEFERRED',
+    intoClause: 'INTO here',
+    is_no_inherit: 'NO INHERIT',
+    is_rowsfrom: 'ROWS FROM',
+    limitCount: 'LIMIT',
+    limitOffset: 'OFFSET',
+    lockingClause: 'FOR UPDATE or FOR SHARE',
+    ofTypename: 'CREATE TABLE OF',
+    opclass: 'an operator class',
+    options: 'an option list here',
+    ordinality: 'WITH ORDINALITY',
+    override: 'OVERRIDING',
+    partspec: 'a partition that is itself partitioned',
+    restart_seqs: 'RESTART IDENTITY',
+    skip_validation: 'NOT VALID',
+    skipData: 'WITH NO DATA',
+    sortClause: 'ORDER BY here',
+    storage_name: 'STORAGE',
+    tableElts: 'a column or constraint list on a partition',
+    tablespacename: 'TABLESPACE',
+    tableSpaceName: 'TABLESPACE',
+    typmods: 'a type modifier',
+    whereClause: 'WHERE here',
+
+    AEXPR_DISTINCT: 'IS DISTINCT FROM',
+    AEXPR_NOT_DISTINCT: 'IS NOT DISTINCT FROM',
+    AEXPR_OP_ALL: 'ALL',
+    AEXPR_OP_ANY: 'ANY',
+    CONSTR_EXCLUSION: 'EXCLUDE',
+    CONSTR_FOREIGN: 'FOREIGN KEY',
+    CONSTR_GENERATED: 'a generated column',
+    CONSTR_IDENTITY: 'an identity column',
+    CONSTR_NOTNULL: 'NOT NULL as a table constraint',
+    OBJECT_MATVIEW: 'CREATE MATERIALIZED VIEW',
+  }),
+);
+
+export function constructOf(part: string): string {
+  return (
+    CONSTRUCTS.get(part) ??
+    part
+      .replace(/^(AEXPR|CONSTR_ATTR|SETOP|TRANS_STMT)_|(Stmt|Clause|Expr)$/, '')
+      .replace(/([a-z])([A-Z])/g, '$1 $2')
+      .replaceAll('_', ' ')
+      .toUpperCase()
+  );
+}

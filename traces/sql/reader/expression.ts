@@ -1,0 +1,100 @@
+import type { A_Const, A_Expr, BoolExpr, FuncCall, Node, TypeCast, TypeName } from 'libpg-query';
+import type { Builtin, Expression, Operator } from '../../language/expression.js';
+import { SqlType } from '../../values/type.js';
+import { constructOf } from './constructs.js';
+import { readBuiltinName, readWords, refuse, refuseNode } from './nodes.js';
+
+const OPERATORS: Operator[] = ['+', '-', '*', '/', '%', '||', '=', '<>', '<', '<=', '>', '>='];
+const BUILTINS: Builtin[] = ['length', 'repeat', 'md5', 'count', 'sum', 'min', 'max'];
+
+export function readExpression(node: Node | undefined): Expression {
+  if (node === undefined) refuseNode(node);
+  if ('A_Const' in node) return readConstant(node.A_Const);
+  if ('ColumnRef' in node) return readColumn(node.ColumnRef.fields ?? []);
+  if ('A_Expr' in node) return readOperator(node.A_Expr);
+  if ('BoolExpr' in node) return readLogic(node.BoolExpr);
+  if ('TypeCast' in node) return readCast(node.TypeCast);
+  if ('FuncCall' in node) return readCall(node.FuncCall);
+  if ('NullTest' in node) {
+    const operator = node.NullTest.nulltesttype === 'IS_NULL' ? 'isNull' : 'isNotNull';
+    return { kind: 'unary', operator, operand: readExpression(node.NullTest.arg) };
+  }
+  return refuseNode(node);
+}
+
+/** The grammar has already turned `integer`, `bigint` and the like into their catalog names. */
+export function readType(typeName: TypeName | undefined): SqlType {
+  const name = readBuiltinName(typeName?.names);
+  const type = { name };
+  return SqlType.is(type) ? type : refuse(`the type ${name}`);
+}
+
+function readConstant(constant: A_Const): Expression {
+  if (constant.isnull) return { kind: 'null' };
+  if (constant.boolval) return { kind: 'boolean', value: constant.boolval.boolval ?? false };
+  if (constant.sval) return { kind: 'string', value: constant.sval.sval ?? '' };
+  if (constant.ival) return { kind: 'integer', digits: String(constant.ival.ival ?? 0) };
+  // Any number beyond 32 bits arrives as text, like a fraction.
+  const text = constant.fval?.fval ?? refuse(constructOf('bsval'));
+  if (!/^-?\d+$/.test(text)) refuse(`the number ${text}`);
+  return { kind: 'integer', digits: String(BigInt(text)) };
+}
+
+function readColumn(fields: readonly Node[]): Expression {
+  if (fields.some((field) => 'A_Star' in field)) refuse('* inside an expression');
+  const [name = '', qualifier, schema] = readWords(fields).reverse();
+  if (schema !== undefined) refuse('a column name with a schema');
+  return { kind: 'column', name, ...(qualifier !== undefined && { qualifier }) };
+}
+
+function readOperator(node: A_Expr): Expression {
+  if (node.kind !== 'AEXPR_OP') refuse(constructOf(node.kind ?? ''));
+  const name = readBuiltinName(node.name);
+  if (node.lexpr === undefined) return readPrefix(name, readExpression(node.rexpr));
+  const operator = OPERATORS.find((known) => known === name) ?? refuse(`the operator ${name}`);
+  const left = readExpression(node.lexpr);
+  return { kind: 'binary', operator, left, right: readExpression(node.rexpr) };
+}
+
+function readPrefix(name: string, operand: Expression): Expression {
+  if (name === '-') {
+    if (operand.kind !== 'integer') return { kind: 'unary', operator: 'negate', operand };
+    return { kind: 'integer', digits: String(-BigInt(operand.digits)) };
+  }
+  if (name !== '+') refuse(`the prefix operator ${name}`);
+  if (operand.kind === 'integer') return operand;
+  // PostgreSQL takes these for floating-point numbers.
+  if (operand.kind === 'string' || operand.kind === 'null') refuse('+ before an untyped literal');
+  // Like the sign, this keeps an integer's type and is an error on any other type.
+  const one: Expression = { kind: 'integer', digits: '1' };
+  const right: Expression = { kind: 'cast', operand: one, type: { name: 'int2' } };
+  return { kind: 'binary', operator: '*', left: operand, right };
+}
+
+function readLogic(node: BoolExpr): Expression {
+  const args = node.args ?? [];
+  if (node.boolop === 'NOT_EXPR') {
+    return { kind: 'unary', operator: 'not', operand: readExpression(args[0]) };
+  }
+  const operator = node.boolop === 'AND_EXPR' ? 'and' : 'or';
+  return args.map(readExpression).reduce((left, right) => {
+    return { kind: 'binary', operator, left, right };
+  });
+}
+
+function readCast(cast: TypeCast): Expression {
+  const operand = readExpression(cast.arg);
+  const ofTableOid = operand.kind === 'column' && operand.name === 'tableoid';
+  if (ofTableOid && readBuiltinName(cast.typeName?.names) === 'regclass') {
+    return operand.qualifier === undefined ? { kind: 'leafName' } : refuse('a qualified tableoid');
+  }
+  return { kind: 'cast', operand, type: readType(cast.typeName) };
+}
+
+function readCall(call: FuncCall): Expression {
+  const written = readBuiltinName(call.funcname);
+  const name = BUILTINS.find((known) => known === written) ?? refuse(`the function ${written}`);
+  const args = (call.args ?? []).map(readExpression);
+  if (name === 'count' && args.length === 0 && !call.agg_star) refuse('count() without *');
+  return { kind: 'call', name, args };
+}

@@ -1,0 +1,68 @@
+import type { Node, RangeFunction, SelectStmt, SortBy } from 'libpg-query';
+import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
+import { constructOf } from './constructs.js';
+import { readExpression } from './expression.js';
+import { open, readBuiltinName, readTableName, refuse } from './nodes.js';
+
+export function readSelect(select: SelectStmt): Select {
+  if (select.op !== 'SETOP_NONE') refuse(constructOf(select.op ?? ''));
+  if (select.valuesLists) refuse('VALUES outside INSERT');
+  const targets = select.targetList ?? refuse('a SELECT without columns');
+  const source = select.fromClause?.[0];
+  const from = source && readFrom(source);
+  const items = targets.map((target) => readItem(target, from));
+  const where = select.whereClause && readExpression(select.whereClause);
+  const orderBy = select.sortClause?.map((node) => readOrdering(open(node, 'SortBy')));
+  return { items, ...(from && { from }), ...(where && { where }), ...(orderBy && { orderBy }) };
+}
+
+function readFrom(node: Node): From {
+  if ('RangeFunction' in node) return readSeries(node.RangeFunction);
+  const table = open(node, 'RangeVar');
+  const alias = table.alias?.aliasname;
+  return { kind: 'table', name: readTableName(table), ...(alias && { alias }) };
+}
+
+function readSeries(range: RangeFunction): From {
+  // Each function comes paired with its column definitions, which are empty outside ROWS FROM.
+  const [callNode, _definitions] = open(range.functions?.[0], 'List').items ?? [];
+  const call = open(callNode, 'FuncCall');
+  const name = readBuiltinName(call.funcname);
+  if (name !== 'generate_series') refuse(`the function ${name} in FROM`);
+  const [start, stop, step, extra] = (call.args ?? []).map(readExpression);
+  if (!start || !stop || extra) refuse('generate_series without two or three arguments');
+  const alias = range.alias?.aliasname;
+  const columnNode = range.alias?.colnames?.[0];
+  const column = columnNode && open(columnNode, 'String').sval;
+  const names = { ...(alias && { alias }), ...(column && { column }) };
+  return { kind: 'series', start, stop, ...(step && { step }), ...names };
+}
+
+function readItem(node: Node, from: From | undefined): SelectItem {
+  const target = open(node, 'ResTarget');
+  if (target.val && isStar(target.val, from)) return { kind: 'star' };
+  const alias = target.name;
+  return { kind: 'expression', value: readExpression(target.val), ...(alias && { alias }) };
+}
+
+function isStar(node: Node, from: From | undefined): boolean {
+  const fields = 'ColumnRef' in node ? (node.ColumnRef.fields ?? []) : [];
+  if (!fields.some((field) => 'A_Star' in field)) return false;
+  if (fields.length === 1) return true;
+  const source = from && (from.alias ?? (from.kind === 'table' ? from.name : 'generate_series'));
+  if (fields.length === 2 && open(fields[0], 'String').sval === source) return true;
+  return refuse('* of anything but the source in FROM');
+}
+
+function readOrdering({ node, sortby_dir, sortby_nulls }: SortBy): Ordering {
+  if (sortby_dir === 'SORTBY_USING') refuse('ORDER BY with USING');
+  const key = readExpression(node);
+  // A bare integer is a position in the select list, but `+1` is a constant.
+  if (key.kind === 'integer' && node && !('A_Const' in node)) refuse('+ before a sort position');
+  return {
+    key,
+    ...(sortby_dir === 'SORTBY_DESC' && { descending: true }),
+    ...(sortby_nulls === 'SORTBY_NULLS_FIRST' && { nulls: 'first' }),
+    ...(sortby_nulls === 'SORTBY_NULLS_LAST' && { nulls: 'last' }),
+  };
+}
