@@ -1,0 +1,82 @@
+/** COPY data, a chunk at a time. A chunk may end anywhere, even inside a character. */
+import { closeSync, openSync, readSync } from 'node:fs';
+import { InputError } from '../../traces/errors.js';
+import type { CopyData } from '../../traces/language/copy.js';
+
+export interface Chunk {
+  readonly bytes: Buffer;
+  readonly isLast: boolean;
+}
+
+export interface ChunkReader {
+  /** A chunk that repeats the last `keepBytes` of the one before, which it may overwrite. */
+  read(keepBytes: number): Chunk;
+  close(): void;
+}
+
+export function openChunks(data: CopyData, chunkBytes: number): ChunkReader {
+  switch (data.kind) {
+    case 'inline':
+      return new InlineChunks(data.bytes, chunkBytes);
+    case 'file':
+      return new FileChunks(data.path, chunkBytes);
+  }
+}
+
+/** An unfinished line is scanned again with the next chunk. Doubling keeps that cost linear. */
+function freshBytes(chunkBytes: number, keepBytes: number): number {
+  return Math.max(chunkBytes, keepBytes);
+}
+
+class InlineChunks implements ChunkReader {
+  private end = 0;
+
+  constructor(
+    private readonly data: Buffer,
+    private readonly chunkBytes: number,
+  ) {}
+
+  read(keepBytes: number): Chunk {
+    const start = this.end - keepBytes;
+    this.end = Math.min(this.end + freshBytes(this.chunkBytes, keepBytes), this.data.length);
+    return { bytes: this.data.subarray(start, this.end), isLast: this.end === this.data.length };
+  }
+
+  close(): void {}
+}
+
+class FileChunks implements ChunkReader {
+  private readonly descriptor: number;
+  private buffer = Buffer.alloc(0);
+  private end = 0;
+
+  constructor(
+    private readonly path: string,
+    private readonly chunkBytes: number,
+  ) {
+    this.descriptor = this.attempt(() => openSync(path, 'r'));
+  }
+
+  read(keepBytes: number): Chunk {
+    const wanted = freshBytes(this.chunkBytes, keepBytes);
+    const previous = this.buffer;
+    if (keepBytes + wanted > previous.length) this.buffer = Buffer.allocUnsafe(2 * wanted);
+    previous.copy(this.buffer, 0, this.end - keepBytes, this.end);
+    const got = this.attempt(() => readSync(this.descriptor, this.buffer, keepBytes, wanted, null));
+    this.end = keepBytes + got;
+    return { bytes: this.buffer.subarray(0, this.end), isLast: got === 0 };
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  private attempt(call: () => number): number {
+    try {
+      return call();
+    } catch (cause) {
+      const reason = cause instanceof Error ? cause.message : String(cause);
+      throw new InputError(`${this.path}: cannot read COPY data (${reason})`, { cause });
+    }
+  }
+}

@@ -1,0 +1,75 @@
+/**
+ * One buffer per leaf, under a shared budget. When the budget is spent, all are flushed.
+ *
+ * The tuples lie together in order of arrival, and a leaf's buffer only lists its own. So memory
+ * follows the budget and not the number of partitions.
+ *
+ *   held     | a1 | b1 | a2 | c1 | b2 |
+ *   buffers  A: a1 a2    B: b1 b2    C: c1
+ */
+import { TupleList, TupleRun } from '../tuple/run.js';
+import type { Leaf } from './leaf.js';
+import type { BatchLimits, Writer } from './writer.js';
+
+interface LeafBuffer {
+  leaf: Leaf;
+  readonly tuples: TupleList;
+}
+
+export class BufferedWriter implements Writer {
+  private readonly held = new TupleRun();
+  private heldBytes = 0;
+  /** Oldest first, which is the order in which they are flushed. */
+  private buffers: LeafBuffer[] = [];
+  private readonly byLeafNumber: (LeafBuffer | undefined)[] = [];
+  /** Input spread over many leaves would otherwise allocate a buffer for most rows. */
+  private readonly spares: LeafBuffer[] = [];
+
+  constructor(private readonly limits: BatchLimits) {}
+
+  write(leaf: Leaf, run: TupleRun, index: number): void {
+    const { held, limits } = this;
+    const length = run.lengths[index]!;
+    if (length > limits.batchBytes) this.flush();
+
+    const buffer = this.byLeafNumber[leaf.number] ?? this.open(leaf);
+    buffer.tuples.add(held.copyFrom(run, index), length);
+    this.heldBytes += length;
+    if (held.count >= limits.batchRows || this.heldBytes >= limits.batchBytes) {
+      this.flush();
+      this.dropOldest(buffer);
+    }
+  }
+
+  flush(): void {
+    for (const { leaf, tuples } of this.buffers) {
+      if (tuples.count === 0) continue;
+      tuples.bytes = this.held.bytes;
+      leaf.insertBatch(tuples);
+      tuples.count = 0;
+    }
+    this.held.clear();
+    this.heldBytes = 0;
+  }
+
+  private open(leaf: Leaf): LeafBuffer {
+    const buffer = this.spares.pop() ?? { leaf, tuples: new TupleList(this.held.bytes) };
+    buffer.leaf = leaf;
+    this.buffers.push(buffer);
+    this.byLeafNumber[leaf.number] = buffer;
+    return buffer;
+  }
+
+  /** The buffer in use is the likeliest to be needed next, so it moves to the back instead. */
+  private dropOldest(current: LeafBuffer): void {
+    const excess = this.buffers.length - this.limits.batchBuffers;
+    if (excess <= 0) return;
+    if (this.buffers.indexOf(current) < excess) {
+      this.buffers = [...this.buffers.filter((buffer) => buffer !== current), current];
+    }
+    for (const buffer of this.buffers.splice(0, excess)) {
+      this.byLeafNumber[buffer.leaf.number] = undefined;
+      this.spares.push(buffer);
+    }
+  }
+}

@@ -1,0 +1,19 @@
+import type { TupleRun } from '../tuple/run.js';
+import type { Leaf } from './leaf.js';
+
+/** A strategy at work in one load: it decides when checked tuples reach their leaves. */
+export interface Writer {
+  /** The run is reused afterwards, so a writer that holds the tuple back copies it. */
+  write(leaf: Leaf, run: TupleRun, index: number): void;
+  /** Sends on every tuple that is held back. */
+  flush(): void;
+}
+
+export interface BatchLimits {
+  /** Reaching either of these, over all buffers together, flushes them. */
+  readonly batchRows: number;
+  readonly batchBytes: number;
+  /** How many buffers outlive a flush. */
+  readonly batchBuffers: number;
+  readonly recheckRows: number;
+}

@@ -1,0 +1,64 @@
+/** Each type's stored form. For a varlena that is the payload, without its header. */
+import type { TypeName } from '../../traces/values/type.js';
+import { type Datum, type Int, canonicalInt } from '../../traces/values/value.js';
+
+const WORD = 2 ** 32;
+/** An int8 whose high word is within this of zero is exact as a number. */
+const EXACT_HIGH_WORD = 2 ** 21 - 1;
+
+export function readDatum(type: TypeName, bytes: Buffer, start: number, end: number): Datum {
+  switch (type) {
+    case 'int4':
+      return readWord(bytes, start);
+    case 'int8':
+      return readInt8(bytes, start);
+    case 'text':
+      return bytes.toString('utf8', start, end);
+    case 'int2':
+      return bytes.readInt16LE(start);
+    case 'bool':
+      return bytes[start] !== 0;
+  }
+}
+
+/** Returns the offset after the datum. */
+export function writeDatum(type: TypeName, datum: Datum, bytes: Buffer, at: number): number {
+  switch (type) {
+    case 'int4':
+      return writeWord(Number(datum), bytes, at);
+    case 'int8':
+      if (typeof datum !== 'number') return bytes.writeBigInt64LE(BigInt(datum), at);
+      return writeWord(Math.floor(datum / WORD), bytes, writeWord(datum, bytes, at));
+    case 'text':
+      return at + bytes.write(String(datum), at);
+    case 'int2':
+      return bytes.writeInt16LE(Number(datum), at);
+    case 'bool':
+      return bytes.writeUInt8(Number(datum), at);
+  }
+}
+
+/** What `writeDatum` writes for a value of a variable-width type. */
+export function payloadBytes(datum: Datum): number {
+  return Buffer.byteLength(String(datum));
+}
+
+export function readWord(bytes: Buffer, at: number): number {
+  return bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
+}
+
+/** Writes the low 32 bits of any safe integer. */
+export function writeWord(value: number, bytes: Buffer, at: number): number {
+  const word = value | 0;
+  bytes[at] = word;
+  bytes[at + 1] = word >> 8;
+  bytes[at + 2] = word >> 16;
+  bytes[at + 3] = word >> 24;
+  return at + 4;
+}
+
+function readInt8(bytes: Buffer, at: number): Int {
+  const high = readWord(bytes, at + 4);
+  if (Math.abs(high) > EXACT_HIGH_WORD) return canonicalInt(bytes.readBigInt64LE(at));
+  return high * WORD + (readWord(bytes, at) >>> 0);
+}
