@@ -39,7 +39,7 @@ export function queryHazard(db: Database, query: Query): string | undefined {
   });
   const maySkipRows =
     from.kind === 'table' && (from.table.indexes.length > 0 || from.table.partitionBy);
-  const collected = [...query.aggregates.map((a) => a.argument)];
+  const collected = query.aggregates.map(({ argument }) => argument);
   if (collected.length === 0)
     collected.push(...query.outputs, ...query.orderBy.map(({ key }) => key));
   if (from.kind !== 'table' && operands.length === 0) return undefined;

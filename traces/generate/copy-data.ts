@@ -1,0 +1,77 @@
+/** Writes rows as COPY input, in the many spellings that mean the same, and then damages some. */
+import type { Column } from '../binder/catalog.js';
+import type { CopyOptions } from '../language/copy.js';
+import { printValue } from '../values/text-form.js';
+import { type SqlType, isInteger } from '../values/type.js';
+import type { Datum, Row } from '../values/value.js';
+import type { Draft } from './draft.js';
+
+export function randomCopyOptions(draft: Draft): CopyOptions {
+  const { dice } = draft;
+  return {
+    ...(draft.maybe('copyOptions', 0.3) && { delimiter: dice.pick(['|', ',', ';', ' ']) }),
+    ...(draft.maybe('copyOptions', 0.3) && { null: dice.pick(['', 'NULL', 'ø']) }),
+  };
+}
+
+export function copyBytes(
+  draft: Draft,
+  columns: readonly Column[],
+  rows: readonly Row[],
+  options: CopyOptions,
+): Buffer {
+  const { dice } = draft;
+  const { delimiter = '\t', null: nullText = '\\N' } = options;
+  const oddShare = draft.maybe('awkwardText', 0.3) ? 0.3 : 0;
+  const field = (type: SqlType, value: Datum): string => {
+    const isOdd = oddShare > 0 && dice.chance(oddShare);
+    const text = isOdd ? respell(draft, type, value) : printValue(type, value)!;
+    return escapeText(draft, text, delimiter, isOdd);
+  };
+  const lines = rows.map((row) =>
+    row
+      .map((value, at) => (value === null ? nullText : field(columns[at]!.type, value)))
+      .join(delimiter),
+  );
+  const ending = draft.maybe('copyOptions', 0.1) ? dice.pick(['\r\n', '\r']) : '\n';
+  const last = lines.length === 0 || draft.maybe('copyOptions', 0.05) ? '' : ending;
+  return Buffer.from(lines.join(ending) + last);
+}
+
+function respell({ dice }: Draft, type: SqlType, value: Datum): string {
+  const text = printValue(type, value)!;
+  if (value === true) return dice.pick(['true', 'YES', 'on', '1', ' tr ', 'y']);
+  if (value === false) return dice.pick(['false', 'No', 'off', '0', 'of', 'FAL']);
+  if (!isInteger(type.name)) return text;
+  return text.startsWith('-') ? ` ${text} ` : dice.pick(['+', '00', ' ']) + text;
+}
+
+const ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
+
+function escapeText({ dice }: Draft, text: string, delimiter: string, byNumber: boolean): string {
+  if (byNumber && text.length < 20 && dice.chance(0.3)) {
+    const spell = (byte: number): string =>
+      dice.chance(0.5)
+        ? byte.toString(8).padStart(3, '0')
+        : `x${byte.toString(16).padStart(2, '0')}`;
+    return [...Buffer.from(text)].map((byte) => `\\${spell(byte)}`).join('');
+  }
+  return text.replace(/[\\\n\r\t|,; ]/g, (char) => {
+    if (char in ESCAPES) return `\\${ESCAPES[char]}`;
+    return char === '\\' || char === delimiter ? `\\${char}` : char;
+  });
+}
+
+// prettier-ignore
+const DEBRIS = ['x', '\t', '\t', '\n', '\r', '\\', '\\N', '-', ' ', '99999999999999999999', '\0', '\xff', '\xc3', '\\377', '\\0'];
+
+/** Puts a stray byte or a few somewhere in the input, or takes one out. */
+export function damaged({ dice }: Draft, bytes: Buffer): Buffer {
+  const at = dice.int(0, bytes.length);
+  const debris = Buffer.from(dice.chance(0.8) ? dice.pick(DEBRIS) : '', 'latin1');
+  return Buffer.concat([
+    bytes.subarray(0, at),
+    debris,
+    bytes.subarray(debris.length > 0 ? at : at + 1),
+  ]);
+}

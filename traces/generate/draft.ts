@@ -1,0 +1,115 @@
+import type { Catalog, Table } from '../binder/catalog.js';
+import { Unsupported } from '../errors.js';
+import type { Operation, OperationOf, Statement } from '../language/operation.js';
+import type { Outcome } from '../language/outcome.js';
+import type { Settings } from '../language/settings.js';
+import { Dice } from './dice.js';
+import type { Feature, Profile } from './features.js';
+
+/** Tells the generator what state its statements have led to. The model is one. */
+export interface Oracle {
+  readonly catalog: Catalog;
+  readonly status: 'idle' | 'open' | 'failed';
+  fork(): Oracle;
+  execute(statement: Statement): { outcome: Outcome; hazard: string | undefined };
+  crash(): void;
+}
+
+const AWKWARD_NAMES = [
+  'Up',
+  'a b',
+  'select',
+  'ž',
+  "it's",
+  'q"',
+  '$$',
+  'b\\',
+  '-- @crash',
+  '<i>',
+  ':v',
+];
+const ATTEMPTS = 4;
+
+/** A trace being written. */
+export class Draft {
+  readonly operations: Operation[] = [];
+  /** The stream of the current move. */
+  dice: Dice = new Dice('');
+  /** Keys that generated rows have taken, so that later rows can avoid them. */
+  readonly usedKeys = new Set<string>();
+  private names = 0;
+
+  constructor(
+    private oracle: Oracle,
+    readonly profile: Profile,
+    readonly settings: Settings,
+    private readonly features: readonly Feature[],
+  ) {}
+
+  get catalog(): Catalog {
+    return this.oracle.catalog;
+  }
+
+  get status(): Oracle['status'] {
+    return this.oracle.status;
+  }
+
+  has(feature: Feature): boolean {
+    return this.features.includes(feature);
+  }
+
+  /** A weight for `Dice.oneOf` that is zero when the feature is off. */
+  weight(feature: Feature, weight: number): number {
+    return this.has(feature) ? weight : 0;
+  }
+
+  maybe(feature: Feature, probability: number): boolean {
+    return this.has(feature) && this.dice.chance(probability);
+  }
+
+  freshName(prefix: string): string {
+    const stem = this.maybe('awkwardNames', 0.2) ? this.dice.pick(AWKWARD_NAMES) : prefix;
+    return `${stem}${++this.names}`;
+  }
+
+  /** A table that passes the test, favouring recent ones so that work piles up on them. */
+  table(test: (table: Table) => boolean = () => true): Table | undefined {
+    const tables = [...this.catalog.tables.values()].filter(test);
+    const roots = tables.filter((table) => table.partitionOf === undefined);
+    const pool = roots.length > 0 && this.dice.chance(0.75) ? roots : tables;
+    return this.dice.chance(0.4) ? pool.at(-1) : this.dice.pick(pool);
+  }
+
+  /** Adds the statement, unless it is outside the language or has no one right answer. */
+  add(statement: Statement): boolean {
+    return this.addIf(statement, () => true);
+  }
+
+  /** Draws again when a statement would fail, since a failed load exercises little. */
+  addLikelyToSucceed(draw: () => Statement): boolean {
+    const attempts = this.maybe('badRows', 0.1) ? 1 : ATTEMPTS;
+    for (let left = attempts - 1; left >= 0; left--) {
+      if (this.addIf(draw(), ({ kind }) => kind !== 'error' || left === 0)) return true;
+    }
+    return false;
+  }
+
+  crash(crash: OperationOf<'crash'>): void {
+    this.oracle.crash();
+    this.operations.push(crash);
+  }
+
+  private addIf(statement: Statement, wanted: (outcome: Outcome) => boolean): boolean {
+    const trial = this.oracle.fork();
+    try {
+      const { outcome, hazard } = trial.execute(statement);
+      if (hazard !== undefined || !wanted(outcome)) return false;
+    } catch (error) {
+      if (error instanceof Unsupported) return false;
+      throw error;
+    }
+    this.oracle = trial;
+    this.operations.push(statement);
+    return true;
+  }
+}

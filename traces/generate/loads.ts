@@ -1,0 +1,75 @@
+/** Moves that load rows. */
+import type { Column, Table } from '../binder/catalog.js';
+import type { OperationOf, Statement, ValuesItem } from '../language/operation.js';
+import type { Value } from '../values/value.js';
+import { copyBytes, damaged, randomCopyOptions } from './copy-data.js';
+import type { Draft } from './draft.js';
+import { NO_COLUMNS, randomExpression } from './expressions.js';
+import { queryAlone, queryInto } from './queries.js';
+import { spoiled, suppliedColumns, validRows } from './rows.js';
+import { rowCount } from './sizes.js';
+import { literal, quoted } from './syntax.js';
+
+/** Draws a load into a table, with faults in its rows if `faulty`. */
+type LoadMaker = (draft: Draft, table: Table, faulty: boolean) => Statement;
+
+export function addLoad(
+  draft: Draft,
+  make: LoadMaker,
+  table: Table | undefined = draft.table(),
+): void {
+  if (table === undefined) return;
+  if (draft.maybe('badRows', 0.2)) draft.add(make(draft, table, true));
+  else draft.addLikelyToSucceed(() => make(draft, table, false));
+}
+
+function target(draft: Draft, table: Table): [{ table: string; columns?: string[] }, Column[]] {
+  const { columns, listed } = suppliedColumns(draft, table);
+  return [
+    { table: table.name, ...(listed && { columns: columns.map(({ name }) => name) }) },
+    columns,
+  ];
+}
+
+export function copy(draft: Draft, table: Table, faulty: boolean): OperationOf<'copy'> {
+  const [into, columns] = target(draft, table);
+  const options = randomCopyOptions(draft);
+  let rows = validRows(draft, table, columns, rowCount(draft, table.columns));
+  if (faulty && draft.dice.chance(0.8)) rows = spoiled(draft, columns, rows);
+  let bytes = copyBytes(draft, columns, rows, options);
+  if (faulty && draft.dice.chance(0.5)) bytes = damaged(draft, bytes);
+  return { kind: 'copy', ...into, options, data: { kind: 'inline', bytes } };
+}
+
+export function frozenCopy(draft: Draft, table: Table, faulty: boolean): Statement {
+  const plain = copy(draft, table, faulty);
+  return { ...plain, options: { ...plain.options, freeze: true } };
+}
+
+export function insertValues(draft: Draft, table: Table, faulty: boolean): Statement {
+  const { dice } = draft;
+  const [into, columns] = target(draft, table);
+  const valid = validRows(draft, table, columns, dice.int(1, 5));
+  const rows = faulty ? spoiled(draft, columns, valid) : valid;
+  if (rows.length === 0) rows.push(columns.map(() => null));
+  const item = (value: Value, at: number): ValuesItem => {
+    const { type } = columns[at]!;
+    return dice.oneOf<ValuesItem>(
+      [20, () => literal(type, value)],
+      [2, () => randomExpression(draft, type, NO_COLUMNS)],
+      [draft.weight('defaults', 2), () => 'default'],
+      [faulty ? 1 : 0, () => quoted(dice.pick(['x', '', '1', '99999999999']))],
+    );
+  };
+  return { kind: 'insertValues', ...into, rows: rows.map((row) => row.map(item)) };
+}
+
+export function insertSelect(draft: Draft, table: Table): Statement {
+  const [into, columns] = target(draft, table);
+  return { kind: 'insertSelect', ...into, query: queryInto(draft, table, columns) };
+}
+
+export function createTableAs(draft: Draft): void {
+  const table = draft.freshName('t');
+  draft.addLikelyToSucceed(() => ({ kind: 'createTableAs', table, query: queryAlone(draft) }));
+}

@@ -1,0 +1,141 @@
+/** Random SELECTs, to read with and to load from. */
+import { type Column, type Table, leavesOf } from '../binder/catalog.js';
+import type { Expression } from '../language/expression.js';
+import type { From, Ordering, Select, SelectItem } from '../language/select.js';
+import { INT4, INT8, type SqlType, TEXT, isInteger } from '../values/type.js';
+import { times } from './dice.js';
+import type { Draft } from './draft.js';
+import { type Place, randomCondition, randomExpression } from './expressions.js';
+import { keyFor } from './partitions.js';
+import { keyColumns } from './rows.js';
+import { rowCount } from './sizes.js';
+import { binary, call, cast, column, int, literal } from './syntax.js';
+import { randomType } from './values.js';
+
+interface Source extends Place {
+  readonly from: From;
+}
+
+function series(draft: Draft, rows: number): Source {
+  const { dice } = draft;
+  const start = dice.chance(0.5) ? 1 : dice.int(-5, 3000);
+  const step = dice.chance(0.85) ? 1 : dice.pick([-1, 2, 7]);
+  const limits = { start: int(start), stop: int(start + (rows - 1) * step) };
+  return {
+    from: { kind: 'series', ...limits, ...(step !== 1 && { step: int(step) }), alias: 'g' },
+    columns: [{ name: 'g', type: INT4 }],
+    fallible: true,
+  };
+}
+
+function tableSource(table: Table): Source {
+  return { from: { kind: 'table', name: table.name }, columns: table.columns, fallible: false };
+}
+
+function randomSource(draft: Draft, columns: readonly Column[]): Source {
+  const table = draft.dice.chance(0.4) ? draft.table() : undefined;
+  return table === undefined ? series(draft, rowCount(draft, columns)) : tableSource(table);
+}
+
+function item(value: Expression): SelectItem {
+  return { kind: 'expression', value };
+}
+
+function select(
+  draft: Draft,
+  source: Source,
+  items: readonly SelectItem[],
+  sortable = true,
+): Select {
+  const { dice } = draft;
+  const ordering = ({ name }: Place['columns'][number]): Ordering => ({
+    key: column(name),
+    ...(dice.chance(0.3) && { descending: true }),
+    ...(dice.chance(0.15) && { nulls: dice.pick(['first', 'last']) }),
+  });
+  return {
+    items,
+    from: source.from,
+    ...(dice.chance(0.3) && { where: randomCondition(draft, source) }),
+    ...(sortable && dice.chance(0.25) && { orderBy: dice.some(source.columns).map(ordering) }),
+  };
+}
+
+/** A query whose rows fit `columns` of `table`. */
+export function queryInto(draft: Draft, table: Table, columns: readonly Column[]): Select {
+  const { dice } = draft;
+  const source = randomSource(draft, table.columns);
+  const keys = keyColumns(draft, table);
+  const leaves = leavesOf(draft.catalog, table);
+  const landing = keyFor(draft, leaves.length > 0 ? dice.pick(leaves) : table);
+  const value = ({ name, type }: Column): Expression => {
+    const same = source.columns.find(
+      (other) => other.name === name && other.type.name === type.name,
+    );
+    if (same !== undefined && dice.chance(0.7)) return column(name);
+    if (landing.has(name) && dice.chance(0.4)) return literal(type, landing.get(name)!);
+    if (keys.has(name) && source.from.kind === 'series')
+      return seriesKey(draft, type, landing.has(name));
+    return randomExpression(draft, type, source, keys.has(name) ? 0 : undefined);
+  };
+  return select(draft, source, columns.map(value).map(item));
+}
+
+/** A key that is distinct for each `g`, or one that visits partitions in runs. */
+function seriesKey({ dice }: Draft, type: SqlType, routes: boolean): Expression {
+  const g = column('g');
+  if (type.name === 'bool') return binary(binary(g, '%', int(dice.int(2, 5))), '=', int(0));
+  if (!isInteger(type.name)) return dice.chance(0.5) ? cast(g, TEXT) : call('md5', cast(g, TEXT));
+  if (!routes || dice.chance(0.3)) return g;
+  const runs = binary(binary(g, '/', int(dice.pick([1, 1, 2, 5, 100]))), '%', int(dice.int(2, 5)));
+  return binary(binary(runs, '*', int(dice.pick([1, 5, 20]))), '+', int(1));
+}
+
+/** A query for a new table, with a name for each column. */
+export function queryAlone(draft: Draft): Select {
+  const { dice } = draft;
+  const source = randomSource(draft, [{ name: 'g', type: INT4 }]);
+  if (dice.chance(0.3)) return select(draft, source, [{ kind: 'star' }]);
+  const aggregated = dice.chance(0.1);
+  const items = times(dice.int(1, 3), (at): SelectItem => {
+    const value = aggregated
+      ? aggregate(draft, source)
+      : randomExpression(draft, randomType(draft), source);
+    return { kind: 'expression', value, alias: String.fromCharCode(97 + at) };
+  });
+  return select(draft, source, items, !aggregated);
+}
+
+function aggregate(draft: Draft, source: Source): Expression {
+  const { dice } = draft;
+  const { name, type } = dice.pick(source.columns);
+  return dice.oneOf(
+    [2, () => call('count')],
+    [1, () => call('count', column(name))],
+    [2, () => call('sum', randomExpression(draft, INT8, source))],
+    [type.name === 'bool' ? 0 : 2, () => call(dice.pick(['min', 'max']), column(name))],
+  );
+}
+
+export function read(draft: Draft): void {
+  const { dice } = draft;
+  const table = draft.table();
+  if (table === undefined) return;
+  const source = tableSource(table);
+  const computed = (): Expression => randomExpression(draft, randomType(draft), source);
+  const query = dice.oneOf(
+    [2, () => select(draft, source, [item({ kind: 'leafName' }), { kind: 'star' }])],
+    [1, () => select(draft, source, times(dice.int(1, 3), computed).map(item))],
+    [
+      2,
+      () =>
+        select(
+          draft,
+          source,
+          times(dice.int(1, 3), () => item(aggregate(draft, source))),
+          false,
+        ),
+    ],
+  );
+  draft.add({ kind: 'select', query });
+}

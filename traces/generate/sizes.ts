@@ -1,0 +1,47 @@
+/** How many rows a load has, and how they are spread over partitions. */
+import type { Table } from '../binder/catalog.js';
+import { DEFAULT_SETTINGS } from '../language/settings.js';
+import { LAYOUT, VARIABLE } from '../values/type.js';
+import type { Draft } from './draft.js';
+
+export function rowCount(draft: Draft, columns: Table['columns']): number {
+  const { dice, settings, profile } = draft;
+  const batch = settings['bulkcheck.batch_rows'] ?? DEFAULT_SETTINGS['bulkcheck.batch_rows'];
+  const isLarge = batch > 100;
+  return dice.oneOf(
+    [0.5, () => 0],
+    [4, () => dice.int(1, 5)],
+    [6, () => dice.int(6, 30)],
+    [isLarge ? (profile.limits === 'postgres' ? 1 : 0.3) : 5, () => dice.near(batch)],
+    [isLarge ? 0.2 : 3, () => dice.near(batch * dice.int(2, 3))],
+    [1.5, () => dice.near(rowsPerPage(columns))],
+    [0.3, () => dice.int(100, 700)],
+  );
+}
+
+/** Exact for fixed-width rows without NULLs, and a fair guess otherwise. */
+function rowsPerPage(columns: Table['columns']): number {
+  let bytes = 24;
+  for (const { type } of columns) {
+    const { widthBytes, alignBytes } = LAYOUT[type.name];
+    bytes =
+      widthBytes === VARIABLE ? bytes + 4 : Math.ceil(bytes / alignBytes) * alignBytes + widthBytes;
+  }
+  return Math.floor(8168 / (Math.ceil(bytes / 8) * 8 + 4));
+}
+
+/** An endless choice of leaves in runs, whose typical length changes now and then. */
+export function* leafRuns(
+  { dice }: Draft,
+  leaves: readonly Table[],
+  rows: number,
+): Generator<Table, never> {
+  for (let at = dice.int(0, leaves.length - 1); ;) {
+    const longest = dice.pick([1, 1, 2, 3, 8, rows + 1]);
+    const cycles = dice.chance(0.6);
+    for (let left = dice.int(Math.ceil(rows / 4), rows); left >= 0;) {
+      at = cycles ? (at + 1) % leaves.length : dice.int(0, leaves.length - 1);
+      for (let run = dice.int(1, longest); run > 0 && left-- >= 0; run--) yield leaves[at]!;
+    }
+  }
+}

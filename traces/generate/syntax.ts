@@ -1,0 +1,41 @@
+/** Short ways to write expressions. */
+import type { Builtin, Expression, Operator, UnaryOperator } from '../language/expression.js';
+import { printValue } from '../values/text-form.js';
+import { type SqlType, isInteger } from '../values/type.js';
+import type { Int, Value } from '../values/value.js';
+
+export function int(value: Int): Expression {
+  return { kind: 'integer', digits: String(value) };
+}
+
+export function quoted(value: string): Expression {
+  return { kind: 'string', value };
+}
+
+export function literal(type: SqlType, value: Value): Expression {
+  const text = printValue(type, value);
+  if (text === null) return { kind: 'null' };
+  if (typeof value === 'boolean') return { kind: 'boolean', value };
+  return isInteger(type.name) ? { kind: 'integer', digits: text } : quoted(text);
+}
+
+export function column(name: string): Expression {
+  return { kind: 'column', name };
+}
+
+export function binary(left: Expression, operator: Operator, right: Expression): Expression {
+  return { kind: 'binary', operator, left, right };
+}
+
+export function unary(operator: UnaryOperator, operand: Expression): Expression {
+  if (operator === 'negate' && operand.kind === 'integer') return int(-BigInt(operand.digits));
+  return { kind: 'unary', operator, operand };
+}
+
+export function cast(operand: Expression, type: SqlType): Expression {
+  return { kind: 'cast', operand, type };
+}
+
+export function call(name: Builtin, ...args: Expression[]): Expression {
+  return { kind: 'call', name, args };
+}
