@@ -1,10 +1,23 @@
 import { defineConfig } from 'vitest/config';
 
+const folders = '{traces,model,impl,properties}';
+const built = `${folders}/**/*.built.test.ts`;
+
 export default defineConfig({
   test: {
-    include: ['{traces,model,impl,properties}/**/*.test.ts'],
     // Only a guard against hangs: no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // A project's set-up runs only if one of its files does, so other tests never wait for a build.
+    projects: [
+      {
+        extends: true,
+        test: { name: 'source', include: [`${folders}/**/*.test.ts`], exclude: [built] },
+      },
+      {
+        extends: true,
+        test: { name: 'built', include: [built], globalSetup: 'properties/build.testing.ts' },
+      },
+    ],
   },
 });

@@ -1,0 +1,35 @@
+import type { Trace } from '../../traces/language/trace.js';
+import type { Result } from '../runner/check.js';
+import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
+import { isLoad } from '../runner/load.js';
+import type { Sightings } from '../targets/probe.js';
+
+/** What a campaign has covered. Every field is a sum or a union, so order plays no part. */
+export class Tally {
+  traces = 0;
+  /** Those that ran: neither the runner's own reads, nor what follows a divergence. */
+  operations = 0;
+  crashes = 0;
+  loads = 0;
+  successfulLoads = 0;
+  crossingLoads = 0;
+  readonly crashStates = new Set<string>();
+  readonly freedoms = new Map<string, number>();
+  digest = EMPTY_DIGEST;
+
+  add(trace: Trace, result: Result, sightings?: Sightings): void {
+    const { steps, finding } = result;
+    const ran = finding ? trace.operations.slice(0, finding.index + 1) : trace.operations;
+    this.traces++;
+    this.operations += ran.length;
+    this.crashes += ran.filter((operation) => operation.kind === 'crash').length;
+    this.loads += ran.filter(isLoad).length;
+    for (const { operation, outcome, freedom } of steps) {
+      if (isLoad(operation) && outcome.kind !== 'error') this.successfulLoads++;
+      if (freedom !== undefined) this.freedoms.set(freedom, (this.freedoms.get(freedom) ?? 0) + 1);
+    }
+    this.crossingLoads += sightings?.crossingLoads ?? 0;
+    for (const state of sightings?.crashStates ?? []) this.crashStates.add(state);
+    this.digest = combineDigests(this.digest, digestOf(trace, result));
+  }
+}

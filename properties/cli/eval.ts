@@ -1,0 +1,24 @@
+import { loadTrace } from '../../traces/files/load.js';
+import { evaluate } from '../runner/evaluate.js';
+import { withSubject } from '../targets/open.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { locating } from './source.js';
+
+export interface EvalOptions {
+  readonly target: string;
+  readonly dataDir?: string;
+}
+
+export async function evalScript(path: string, options: EvalOptions): Promise<ExitStatus> {
+  // A COPY's file stays a path, so that the engine can read it a chunk at a time.
+  const loaded = await loadTrace(path);
+  await withSubject(options.target, { dataDir: options.dataDir }, (subject) =>
+    locating(loaded, async () => {
+      for await (const text of evaluate(loaded.trace, subject)) {
+        // Whoever watches the output takes it as an acknowledgement, so it must not lag behind.
+        if (text !== '') await new Promise((written) => process.stdout.write(text, written));
+      }
+    }),
+  );
+  return EXIT.ok;
+}

@@ -1,0 +1,19 @@
+import { InputError } from '../../traces/errors.js';
+import { TargetUnavailable } from '../targets/target.js';
+
+export const EXIT = {
+  ok: 0,
+  diverges: 1,
+  badInput: 2,
+  cannotRun: 3,
+  /** What a shell reports for SIGPIPE. The work is unfinished, so none of the verdicts is true. */
+  closedPipe: 141,
+} as const;
+
+export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
+
+export function explain(error: unknown): { status: ExitStatus; message: string } {
+  if (error instanceof InputError) return { status: EXIT.badInput, message: error.message };
+  if (error instanceof TargetUnavailable) return { status: EXIT.cannotRun, message: error.message };
+  return { status: EXIT.cannotRun, message: `stopped by an unexpected ${String(error)}` };
+}

@@ -1,0 +1,102 @@
+/** The commands and their flags. Each command's code loads when it runs, so that help is instant. */
+import { Command, Option } from 'commander';
+import { VERSION } from '../version.js';
+import { durationMs, integerFrom, nonEmpty } from './arguments.js';
+import type { EvalOptions } from './eval.js';
+import type { ExitStatus } from './exit.js';
+import type { ReplayOptions } from './replay.js';
+import type { RunOptions } from './run.js';
+import type { ShrinkOptions } from './shrink.js';
+
+const target = (fallback: string): Option =>
+  new Option('--target <target>', 'impl, impl:STRATEGY, model or pglite').default(fallback);
+
+const seed = (description: string): Option =>
+  new Option('--seed <seed>', description).argParser(nonEmpty);
+
+const out = (): Option =>
+  new Option('--out <dir>', 'where failures are saved')
+    .argParser(nonEmpty)
+    .default('bulkcheck-failures');
+
+const shrinkTime = (): Option =>
+  new Option('--shrink-time <duration>', 'time allowed for shrinking each failure')
+    .argParser(durationMs)
+    .default(60_000, '60s');
+
+const json = (): Option => new Option('--json', 'print one JSON object on stdout');
+
+export function program(exitWith: (status: ExitStatus) => void): Command {
+  const root = new Command('bulkcheck')
+    .description('Checks that bulk loads behave as row-at-a-time inserts do, through crashes.')
+    .version(VERSION)
+    .exitOverride()
+    .addHelpText(
+      'after',
+      '\nExit status: 0 conforms, 1 diverges, 2 bad usage or input, 3 the target could not be run.',
+    );
+
+  root
+    .command('run')
+    .description('generate traces, check them against a target, and shrink any failure')
+    .addOption(target('impl'))
+    .addOption(seed('any text; the same seed gives the same traces (default: a new one)'))
+    .addOption(
+      new Option('--traces <n>', 'how many traces to check')
+        .argParser(integerFrom(1))
+        .default(1000)
+        .conflicts('time'),
+    )
+    .option(
+      '--time <duration>',
+      'check traces for this long instead, such as 60s or 5m',
+      durationMs,
+    )
+    .option('--keep-going', 'go on after a failure, and save one of each kind')
+    .addOption(out())
+    .addOption(shrinkTime())
+    .addOption(json())
+    .action(async (options: RunOptions) => {
+      const { run } = await import('./run.js');
+      exitWith(await run(options));
+    });
+
+  root
+    .command('replay')
+    .description('check saved traces, or one trace of a campaign, against a target')
+    .argument('[file...]', 'traces, as JSON or SQL')
+    .addOption(target('impl'))
+    .addOption(seed("the campaign's seed"))
+    .option('--index <i>', "the trace's position in the campaign, from 0", integerFrom(0))
+    .addOption(json())
+    .action(async (files: string[], options: ReplayOptions) => {
+      const { replay } = await import('./replay.js');
+      exitWith(await replay(files, options));
+    });
+
+  root
+    .command('eval')
+    .description('run a script on one target, and print what psql -qAt would')
+    .argument('<file>', 'a trace, as SQL or JSON')
+    .addOption(target('model'))
+    .option('--data-dir <dir>', 'run the engine on real files here, and keep them', nonEmpty)
+    .action(async (file: string, options: EvalOptions) => {
+      const { evalScript } = await import('./eval.js');
+      exitWith(await evalScript(file, options));
+    });
+
+  root
+    .command('shrink')
+    .description('make a failing trace as small as it can be')
+    .argument('<file>', 'a trace, as JSON or SQL')
+    .addOption(target('impl'))
+    .addOption(out())
+    .addOption(shrinkTime())
+    .addOption(json())
+    .action(async (file: string, options: ShrinkOptions) => {
+      const { shrinkFile } = await import('./shrink.js');
+      exitWith(await shrinkFile(file, options));
+    });
+
+  return root;
+}

@@ -1,0 +1,31 @@
+/** The output of `psql -qAt -v VERBOSITY=sqlstate`. */
+import type { Outcome } from '../../traces/language/outcome.js';
+
+export function psqlOutput(outcome: Outcome): string {
+  switch (outcome.kind) {
+    case 'done':
+    case 'count':
+      return '';
+    case 'rows':
+      return outcome.rows.map((row) => `${row.map((value) => value ?? '').join('|')}\n`).join('');
+    case 'error':
+      return `ERROR:  ${outcome.sqlstate}\n`;
+  }
+}
+
+/** The line that `\timing` adds. From one second up, it repeats the time as a clock shows it. */
+export function psqlTiming(elapsedMs: number): string {
+  const time = `Time: ${elapsedMs.toFixed(3)} ms`;
+  if (elapsedMs < 1000) return `${time}\n`;
+  const minutes = Math.floor(elapsedMs / 60_000);
+  const hours = Math.floor(minutes / 60);
+  const days = Math.floor(hours / 24);
+  const twoDigits = (value: number): string => String(value).padStart(2, '0');
+  const clock = [
+    days > 0 ? `${days} d ` : '',
+    hours > 0 ? `${twoDigits(hours % 24)}:` : '',
+    `${twoDigits(minutes % 60)}:`,
+    ((elapsedMs % 60_000) / 1000).toFixed(3).padStart(6, '0'),
+  ];
+  return `${time} (${clock.join('')})\n`;
+}

@@ -1,0 +1,84 @@
+import type { SavedFailure } from '../campaign/failure.js';
+import type { Tally } from '../campaign/tally.js';
+import type { Subject } from '../targets/subject.js';
+import { VERSION } from '../version.js';
+import { type FailureJson, failureJson } from './failure.js';
+import { counted, number } from './text.js';
+
+/** The result of a campaign, as `run --json` prints it. */
+export interface Summary {
+  readonly version: string;
+  readonly target: string;
+  readonly seed: string;
+  readonly traces: number;
+  readonly operations: number;
+  readonly crashes: number;
+  /** Zero on a target whose disk we cannot see. */
+  readonly crashStates: number;
+  readonly loads: number;
+  readonly successfulLoads: number;
+  /** Null on a target whose batches and pages we cannot see. */
+  readonly crossingLoads: number | null;
+  readonly freedoms: Readonly<Record<string, number>>;
+  readonly unchecked: readonly string[];
+  readonly seconds: number;
+  readonly digest: string;
+  readonly failures: readonly FailureJson[];
+}
+
+interface Finished {
+  readonly subject: Subject;
+  readonly seed: string;
+  readonly tally: Tally;
+  readonly failures: readonly SavedFailure[];
+  readonly elapsedMs: number;
+}
+
+export function summarise({ subject, seed, tally, failures, elapsedMs }: Finished): Summary {
+  return {
+    version: VERSION,
+    target: subject.name,
+    seed,
+    traces: tally.traces,
+    operations: tally.operations,
+    crashes: tally.crashes,
+    crashStates: tally.crashStates.size,
+    loads: tally.loads,
+    successfulLoads: tally.successfulLoads,
+    crossingLoads: subject.probe ? tally.crossingLoads : null,
+    freedoms: Object.fromEntries([...tally.freedoms].sort(([a], [b]) => (a < b ? -1 : 1))),
+    unchecked: subject.unchecked,
+    seconds: Math.round(elapsedMs) / 1000,
+    digest: tally.digest,
+    failures: failures.map(failureJson),
+  };
+}
+
+export function describeSummary(summary: Summary): string {
+  const { traces, operations, loads, crossingLoads, failures } = summary;
+  const share = (part: number): string => `${((100 * part) / Math.max(loads, 1)).toFixed(1)}%`;
+  const probed = crossingLoads !== null;
+  const freedoms = Object.entries(summary.freedoms).map(([name, uses]) => {
+    return `${name} (${counted(uses, 'time')})`;
+  });
+  const rows = [
+    row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s`),
+    row('operations', `${number(operations)}, ${(operations / traces).toFixed(1)} a trace`),
+    row('crashes', number(summary.crashes)),
+    probed ? row('crash states', `${number(summary.crashStates)} distinct disk images`) : [],
+    row('loads', `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`),
+    probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
+    row('freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])),
+    row('not checked', ...summary.unchecked),
+    row('digest', summary.digest),
+  ];
+  const verdict =
+    failures.length === 0
+      ? `PASS: ${summary.target} agrees with the model on every trace.`
+      : `FAIL: ${summary.target} diverges from the model in ${counted(failures.length, 'way')}.`;
+  return ['', ...rows.flat(), '', verdict].join('\n');
+}
+
+function row(label: string, ...values: string[]): string[] {
+  return values.map((value, line) => `  ${(line === 0 ? label : '').padEnd(15)}${value}`);
+}

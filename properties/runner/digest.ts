@@ -1,0 +1,45 @@
+/** One number that stands for everything a campaign ran and saw. */
+import { createHash } from 'node:crypto';
+import { traceToJson } from '../../traces/files/json.js';
+import type { Trace } from '../../traces/language/trace.js';
+import type { Result } from './check.js';
+import type { Observed } from './finding.js';
+
+const DIGEST_BITS = 256;
+
+export const EMPTY_DIGEST = '0'.repeat(DIGEST_BITS / 4);
+
+export function traceFingerprint(trace: Trace): string {
+  return createHash('sha256').update(traceToJson(trace)).digest('hex');
+}
+
+export function digestOf(trace: Trace, { steps, finding }: Result): string {
+  const hash = createHash('sha256').update(traceToJson(trace));
+  for (const { outcome } of steps) hash.update(`\n${canonical(outcome)}`);
+  if (finding) hash.update(`\n${finding.signature}\n${canonical(finding.observed)}`);
+  return hash.digest('hex');
+}
+
+/** A sum, so that neither the order of the traces nor how they are shared out changes the result. */
+export function combineDigests(a: string, b: string): string {
+  const sum = BigInt.asUintN(DIGEST_BITS, BigInt(`0x${a}`) + BigInt(`0x${b}`));
+  return sum.toString(16).padStart(EMPTY_DIGEST.length, '0');
+}
+
+function canonical(observed: Observed): string {
+  switch (observed.kind) {
+    case 'done':
+    case 'exception':
+      return observed.kind;
+    case 'count':
+      return `count ${observed.count}`;
+    case 'error':
+      return `error ${observed.sqlstate}`;
+    case 'rows':
+      // Physical order is the target's own business, and may differ from run to run.
+      return `rows ${observed.rows
+        .map((row) => JSON.stringify(row))
+        .sort()
+        .join()}`;
+  }
+}

@@ -1,0 +1,33 @@
+import { Unsupported } from '../../traces/errors.js';
+import type { Trace } from '../../traces/language/trace.js';
+import { psqlOutput, psqlTiming } from '../report/psql.js';
+import { ModelTarget } from '../targets/model.js';
+import type { Subject } from '../targets/subject.js';
+import { UnsupportedOperation } from './unsupported.js';
+
+/** Runs a script on one target, comparing nothing. Yields what psql prints for each statement. */
+export async function* evaluate(trace: Trace, subject: Subject): AsyncGenerator<string> {
+  const { target } = subject;
+  // A server would run anything, so the model goes ahead of it to refuse what the language omits.
+  const gate = subject.knowsLanguage ? undefined : new ModelTarget();
+  let timing = false;
+  await target.reset(trace.settings);
+  for (const [index, operation] of trace.operations.entries()) {
+    if (operation.kind === 'timing') {
+      timing = operation.on ?? false;
+    } else if (operation.kind === 'crash') {
+      await gate?.crash();
+      await target.crash(operation);
+    } else {
+      try {
+        await gate?.execute(operation);
+        const startMs = performance.now();
+        const outcome = await target.execute(operation);
+        const elapsedMs = performance.now() - startMs;
+        yield psqlOutput(outcome) + (timing ? psqlTiming(elapsedMs) : '');
+      } catch (error) {
+        throw error instanceof Unsupported ? new UnsupportedOperation(index, error) : error;
+      }
+    }
+  }
+}

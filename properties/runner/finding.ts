@@ -1,0 +1,58 @@
+import type { Operation } from '../../traces/language/operation.js';
+import type { Outcome } from '../../traces/language/outcome.js';
+import { rowDifference } from './row-difference.js';
+
+/**
+ * What must hold. `outcome`: each operation answers as the model does. `recovery`: a crash leaves
+ * the model's rows. `final-state`: so does the whole trace.
+ */
+export type Property = 'outcome' | 'recovery' | 'final-state';
+
+export type Observed = Outcome | Readonly<{ kind: 'exception'; message: string }>;
+
+export interface Divergence {
+  readonly property: Property;
+  /** The position in the trace of the operation that diverges, or of the last one before it. */
+  readonly index: number;
+  /** One of the trace's operations or of the runner's own. Absent if the target fails to reset. */
+  readonly operation?: Operation;
+  readonly expected: Outcome;
+  readonly observed: Observed;
+}
+
+export interface Finding extends Divergence {
+  /** Names the kind of failure. It holds no position, value or count, so shrinking can keep it. */
+  readonly signature: string;
+}
+
+export function findingOf(divergence: Divergence): Finding {
+  const { property, operation, expected, observed } = divergence;
+  const signature = `${property}/${operation?.kind ?? 'reset'}/${symptom(expected, observed)}`;
+  return { ...divergence, signature };
+}
+
+function symptom(expected: Outcome, observed: Observed): string {
+  if (observed.kind === 'exception') return `exception: ${gist(observed.message)}`;
+  if (expected.kind === 'count' && observed.kind === 'count') {
+    return observed.count < expected.count ? 'count-too-low' : 'count-too-high';
+  }
+  if (expected.kind === 'rows' && observed.kind === 'rows') {
+    const { missing, extra } = rowDifference(expected.rows, observed.rows);
+    if (missing.length > 0) return extra.length > 0 ? 'wrong-rows' : 'missing-rows';
+    return extra.length > 0 ? 'extra-rows' : 'row-order';
+  }
+  return `${label(observed)}-instead-of-${label(expected)}`;
+}
+
+function label(outcome: Outcome): string {
+  return outcome.kind === 'error' ? outcome.sqlstate : outcome.kind;
+}
+
+/** A message without what varies as a trace shrinks: quoted text, and any word with a digit. */
+function gist(message: string): string {
+  const [firstLine = ''] = message.split('\n', 1);
+  return firstLine
+    .slice(0, 1000)
+    .replace(/"[^"]*"|'[^']*'|[\w/-]+/g, (word) => (/["'\d]/.test(word) ? '#' : word))
+    .slice(0, 100);
+}

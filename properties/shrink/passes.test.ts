@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { Model } from '../../model/model.js';
+import { parseJsonTrace, traceToJson } from '../../traces/files/json.js';
+import { generateTrace } from '../../traces/generate/generate.js';
+import type { Operation } from '../../traces/language/operation.js';
+import { readScript } from '../../traces/sql/read.js';
+import { traceToSql } from '../../traces/sql/write.js';
+import { SEED } from '../suite.testing.js';
+import { PASSES } from './passes.js';
+
+const TRACES = 8;
+const SAMPLES_PER_PASS = 40;
+
+test('whatever the shrinker makes can be saved in both forms and read back', async () => {
+  let checked = 0;
+  for (let index = 0; index < TRACES; index++) {
+    const profile = { limits: 'shrunken' } as const;
+    const trace = generateTrace({ seed: SEED, index, profile, newOracle: () => new Model() });
+    const known = new Set<Operation>(trace.operations);
+    for (const pass of PASSES) {
+      const candidates = [...pass(trace)];
+      const stride = Math.ceil(candidates.length / SAMPLES_PER_PASS);
+      for (const candidate of candidates.filter((_, position) => position % stride === 0)) {
+        const operations = candidate.operations.filter((operation) => !known.has(operation));
+        const changes = { ...candidate, operations };
+        const json = traceToJson(changes);
+        const fromJson = parseJsonTrace(json, 'candidate.json');
+        const fromSql = await readScript(Buffer.from(traceToSql(changes)), 'candidate.sql');
+        expect(fromSql.trace).toEqual(fromJson);
+        checked += operations.length;
+      }
+    }
+  }
+  expect(checked).toBeGreaterThan(TRACES);
+});

@@ -1,0 +1,44 @@
+import type { Operation } from '../../traces/language/operation.js';
+import type { Settings } from '../../traces/language/settings.js';
+import type { Trace } from '../../traces/language/trace.js';
+import { withFewerColumns } from './columns.js';
+import { type Simplify, eachItem, inField, shorter } from './lists.js';
+import { simplerOperations } from './operation.js';
+import { withoutPartitioning } from './partitions.js';
+
+const onOperations = (simplify: Simplify<readonly Operation[]>): Simplify<Trace> => {
+  return (trace) => inField(trace, 'operations', simplify);
+};
+
+/** In the order of what they save a reader, since time may run out before the last. */
+export const PASSES: readonly Simplify<Trace>[] = [
+  onOperations(shorter),
+  onOperations(withoutPartitioning),
+  onOperations(withoutPairs),
+  onOperations(withFewerColumns),
+  onOperations((operations) => eachItem(operations, simplerOperations)),
+  (trace) => inField(trace, 'settings', withFewerSettings),
+];
+
+const MAX_OPERATIONS_FOR_PAIRS = 12;
+
+/** Some operations can only go together, such as a BEGIN and its COMMIT. */
+function* withoutPairs(operations: readonly Operation[]): Generator<Operation[]> {
+  if (operations.length > MAX_OPERATIONS_FOR_PAIRS) return;
+  for (let first = 0; first < operations.length; first++) {
+    for (let second = first + 1; second < operations.length; second++) {
+      yield operations.toSpliced(second, 1).toSpliced(first, 1);
+    }
+  }
+}
+
+/**
+ * The strategy stays. A target such as `impl:single` ignores that setting, so the failure would
+ * outlive it here and then not repeat on plain `impl`.
+ */
+function* withFewerSettings(settings: Settings): Generator<Settings> {
+  const entries = Object.entries(settings);
+  const strategy = entries.filter(([name]) => name === 'bulkcheck.strategy');
+  const others = entries.filter(([name]) => name !== 'bulkcheck.strategy');
+  for (const fewer of shorter(others)) yield Object.fromEntries([...strategy, ...fewer]);
+}

@@ -1,0 +1,88 @@
+import assert from 'node:assert';
+import { expect, test } from 'vitest';
+import { operationToSql } from '../../traces/sql/write.js';
+import { checkTrace } from '../runner/check.js';
+import { traceOf } from '../script.testing.js';
+import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
+import type { Target } from '../targets/target.js';
+import { shrink } from './shrink.js';
+
+async function shrunk(sql: string, target: Target, outOfTime = () => false) {
+  const trace = await traceOf(sql);
+  const { finding } = await checkTrace(trace, target);
+  assert(finding);
+  const result = await shrink({ trace, finding }, target, outOfTime);
+  expect(result.finding.signature).toBe(finding.signature);
+  expect((await checkTrace(result.trace, target)).finding).toEqual(result.finding);
+  return result.trace;
+}
+
+async function expectShrinksTo(minimal: string, sql: string, target: Target) {
+  expect(await shrunk(sql, target)).toEqual(await traceOf(minimal));
+}
+
+const hidingLargeValues = () => hidingRows((row) => row.some((value) => Number(value) >= 700));
+
+test('operations, partitions, constraints, columns, rows, values and settings all go', async () => {
+  const sql = `-- @set bulkcheck.strategy=adaptive
+-- @set bulkcheck.batch_rows=3
+CREATE TABLE other (x text);
+CREATE TABLE t (k int PRIMARY KEY, label text NOT NULL, n bigint DEFAULT 7 CHECK (n > 0))
+  PARTITION BY RANGE (k);
+CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (10);
+CREATE TABLE high PARTITION OF t DEFAULT;
+BEGIN;
+INSERT INTO other VALUES ('x');
+COPY high FROM STDIN (DELIMITER ',');
+11,one,5
+12,two,98765
+13,three,6
+\\.
+COMMIT;
+CHECKPOINT;`;
+  const minimal = `-- @set bulkcheck.strategy=adaptive
+CREATE TABLE t (n int);
+COPY t FROM STDIN;
+700
+\\.`;
+  await expectShrinksTo(minimal, sql, hidingLargeValues());
+});
+
+test('a series shrinks to the length that the failure needs', async () => {
+  const target = new FaultyTarget((outcome) =>
+    outcome.kind === 'count' && outcome.count > 100 ? { kind: 'count', count: 100 } : outcome,
+  );
+  await expectShrinksTo(
+    'CREATE TABLE t AS SELECT 0 FROM generate_series(0, 100) g;',
+    `CREATE TABLE t AS SELECT g * 2 + 1 AS a, md5('x' || g) AS b
+       FROM generate_series(1, 900) g WHERE g % 3 <> 0;`,
+    target,
+  );
+});
+
+test('a crash that the failure needs stays, without its disk seed', async () => {
+  await expectShrinksTo(
+    'CREATE TABLE t (k int); INSERT INTO t VALUES (700);\n-- @crash',
+    'CREATE TABLE t (k int); INSERT INTO t VALUES (1), (400 * 2), (900);\n-- @crash diskSeed=77',
+    hidingLargeValues(),
+  );
+});
+
+test('an easier failure with another signature does not take over', async () => {
+  const target = new FaultyTarget((outcome) => {
+    if (outcome.kind !== 'count') return outcome;
+    return { kind: 'count', count: outcome.count >= 3 ? 0 : 99 };
+  });
+  const trace = await shrunk(
+    'CREATE TABLE t (k int); INSERT INTO t VALUES (1), (2), (3), (4), (5);',
+    target,
+  );
+  expect(trace.operations[1]).toMatchObject({ rows: { length: 3 } });
+});
+
+test('without time, only what comes after the failure goes', async () => {
+  const sql = 'CHECKPOINT; CREATE TABLE t AS SELECT 900 AS k; SELECT k FROM t; CHECKPOINT;';
+  const trace = await shrunk(sql, hidingLargeValues(), () => true);
+  const { operations } = await traceOf(sql);
+  expect(trace.operations.map(operationToSql)).toEqual(operations.slice(0, 3).map(operationToSql));
+});

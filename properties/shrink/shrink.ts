@@ -1,0 +1,72 @@
+/**
+ * Shrinks the trace itself, not the random choices that made it, so it also works on a trace read
+ * from disk. Any edit is worth trying: the model either gives it an outcome or calls it unsupported.
+ */
+import type { Trace } from '../../traces/language/trace.js';
+import { checkTrace } from '../runner/check.js';
+import { traceFingerprint } from '../runner/digest.js';
+import type { Finding } from '../runner/finding.js';
+import { UnsupportedOperation } from '../runner/unsupported.js';
+import type { Target } from '../targets/target.js';
+import type { Simplify } from './lists.js';
+import { PASSES } from './passes.js';
+
+export interface Counterexample {
+  readonly trace: Trace;
+  readonly finding: Finding;
+}
+
+/** Returns the smallest trace found that fails with the same signature. */
+export async function shrink(
+  original: Counterexample,
+  target: Target,
+  outOfTime: () => boolean,
+): Promise<Counterexample> {
+  let best = withoutUnreached(original);
+  // Never trying a trace twice saves time, and ends the search even if two edits undo each other.
+  const tried = new Set([traceFingerprint(best.trace)]);
+
+  async function improves(trace: Trace): Promise<boolean> {
+    const fingerprint = traceFingerprint(trace);
+    if (tried.has(fingerprint)) return false;
+    tried.add(fingerprint);
+    const finding = await findingIfSupported(trace, target);
+    if (finding?.signature !== original.finding.signature) return false;
+    best = withoutUnreached({ trace, finding });
+    return true;
+  }
+
+  /** Returns the position of the first candidate from `start` on that improves on the best. */
+  async function advance(pass: Simplify<Trace>, start: number): Promise<number | undefined> {
+    let position = 0;
+    for (const candidate of pass(best.trace)) {
+      if (outOfTime()) break;
+      if (position >= start && (await improves(candidate))) return position;
+      position++;
+    }
+    return undefined;
+  }
+
+  for (let before; before !== best;) {
+    before = best;
+    for (const pass of PASSES) {
+      // What has just been turned down is likely to be again, so it waits for the next round.
+      let position: number | undefined = 0;
+      while (position !== undefined) position = await advance(pass, position);
+    }
+  }
+  return best;
+}
+
+function withoutUnreached({ trace, finding }: Counterexample): Counterexample {
+  return { trace: { ...trace, operations: trace.operations.slice(0, finding.index + 1) }, finding };
+}
+
+async function findingIfSupported(trace: Trace, target: Target): Promise<Finding | undefined> {
+  try {
+    return (await checkTrace(trace, target)).finding;
+  } catch (error) {
+    if (error instanceof UnsupportedOperation) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,58 @@
+/** One embedded PostgreSQL, with its data directory in memory. */
+import { PGlite, type PGliteOptions, messages, protocol } from '@electric-sql/pglite';
+import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import { COPY_INPUT_PATH } from './requests.js';
+
+/** A crash copies the data directory and starts a server, so both are kept small. */
+const OPTIONS = {
+  initDbStartParams: ['--locale=C', '--wal-segsize=1'],
+  startParams: [
+    ...PGlite.defaultStartParams,
+    ...['shared_buffers=8MB', 'min_wal_size=2MB', 'max_wal_size=4MB'].flatMap((s) => ['-c', s]),
+  ],
+} satisfies PGliteOptions;
+
+export class Instance {
+  private constructor(private database: PGlite) {}
+
+  static async start(): Promise<Instance> {
+    return new Instance(await PGlite.create(OPTIONS));
+  }
+
+  /**
+   * A new server recovers from a copy of the files as they are now, so whatever the old one holds
+   * in memory is lost. The old one shuts down only after that, on files that nobody reads again.
+   */
+  async crash(): Promise<void> {
+    const old = this.database;
+    const pgDataProxyFs = { fs: old.Module.FS, pgDataPath: PGlite.paths.PGDATA, readOnly: true };
+    this.database = await PGlite.create({ ...OPTIONS, pgDataProxyFs });
+    await old.close();
+  }
+
+  /** Uses the wire protocol directly, which keeps command tags and leaves values as text. */
+  async query(sql: string, copyInput?: Uint8Array): Promise<Outcome> {
+    if (copyInput) this.database.copyToFS(COPY_INPUT_PATH, copyInput);
+    const replies = await this.database.execProtocolStream(protocol.serialize.query(sql), {
+      throwOnError: false,
+    });
+    return outcomeOf(replies);
+  }
+}
+
+function outcomeOf(replies: readonly messages.BackendMessage[]): Outcome {
+  const error = replies.find((reply) => reply instanceof messages.DatabaseError);
+  if (error) {
+    if (error.severity === 'ERROR' && error.code) return { kind: 'error', sqlstate: error.code };
+    throw new Error(`pglite stopped with ${error.severity}: ${error.message}`);
+  }
+  const completion = replies.findLast((reply) => reply instanceof messages.CommandCompleteMessage);
+  // PGlite swallows a trap in the server, which then shows only as a missing answer.
+  if (completion === undefined) throw new Error('pglite stopped in the middle of a statement');
+  if (replies.some((reply) => reply instanceof messages.RowDescriptionMessage)) {
+    const rows = replies.filter((reply) => reply instanceof messages.DataRowMessage);
+    return { kind: 'rows', rows: rows.map((row) => row.fields) };
+  }
+  const count = / (\d+)$/.exec(completion.text)?.[1];
+  return count === undefined ? DONE : { kind: 'count', count: Number(count) };
+}

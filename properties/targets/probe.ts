@@ -1,0 +1,27 @@
+import { type LoadReport, crossesBoundary } from '../../impl/load/report.js';
+
+/** What only our own engine can tell about a trace. It shows coverage and decides no verdict. */
+export interface Sightings {
+  /** Loads that wrote more than one batch or page to a leaf. */
+  crossingLoads: number;
+  /** A digest of each disk image that the engine recovered from. */
+  readonly crashStates: string[];
+}
+
+export class Probe {
+  private current: Sightings = { crossingLoads: 0, crashStates: [] };
+
+  /** Forgets everything so far, such as the runs of a shrink. The result fills up from now on. */
+  restart(): Sightings {
+    this.current = { crossingLoads: 0, crashStates: [] };
+    return this.current;
+  }
+
+  sawLoad(report: LoadReport): void {
+    if (crossesBoundary(report)) this.current.crossingLoads++;
+  }
+
+  sawCrashState(digest: string): void {
+    this.current.crashStates.push(digest);
+  }
+}

@@ -1,0 +1,27 @@
+import type { Profile } from '../../traces/generate/generate.js';
+import type { Strategy } from '../../traces/language/settings.js';
+import type { Trace } from '../../traces/language/trace.js';
+import type { Probe } from './probe.js';
+import type { Target } from './target.js';
+
+/** A target, with what bulkcheck needs to know to test it well and to report honestly. */
+export interface Subject {
+  /** As `--target` spells it. */
+  readonly name: string;
+  readonly target: Target;
+  /** Keeps the generator to what the target can do. */
+  readonly profile: Profile;
+  /** What a passing campaign on this target says nothing about. */
+  readonly unchecked: readonly string[];
+  /** Whether the target itself refuses what the language leaves out, as a server does not. */
+  readonly knowsLanguage: boolean;
+  /** Set if the target uses this strategy whatever a trace asks for. */
+  readonly strategy?: Strategy;
+  readonly probe?: Probe;
+}
+
+/** Writes into the trace what the choice of target decides, so that the trace alone reproduces. */
+export function asRunBy({ strategy }: Subject, trace: Trace): Trace {
+  if (strategy === undefined) return trace;
+  return { ...trace, settings: { ...trace.settings, 'bulkcheck.strategy': strategy } };
+}
