@@ -1,6 +1,6 @@
 import type { Disk } from '../../impl/disk/disk.js';
-import { FileDisk } from '../../impl/disk/file.js';
-import { SimulatedDisk } from '../../impl/disk/simulated.js';
+import { FileDisk } from '../../impl/disk/file-disk.js';
+import { SimulatedDisk } from '../../impl/disk/simulated-disk.js';
 import { Engine, isRefusal } from '../../impl/engine.js';
 import type { LoadListener } from '../../impl/load/report.js';
 import type { OperationOf, Statement } from '../../traces/language/operation.js';

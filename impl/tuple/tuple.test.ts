@@ -1,0 +1,99 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import type { Table } from '../../traces/binder/catalog.js';
+import type { TypeName } from '../../traces/values/type.js';
+import { type Row, type Value, canonicalInt } from '../../traces/values/value.js';
+import { attributesOf } from './attribute.js';
+import { TupleBuilder } from './builder.js';
+import { INFOMASK2_OFFSET } from './format.js';
+import { ColumnReader, locateColumns } from './reader.js';
+import { TupleRun } from './run.js';
+import { Slots } from './slots.js';
+
+function tableOf(types: readonly TypeName[]): Table {
+  const columns = types.map((name, i) => ({ name: `c${i}`, type: { name } }));
+  return { name: 't', columns, checks: [], indexes: [], partitions: [] };
+}
+
+/** A used buffer is full of old bytes, none of which may show through. */
+function dirtyRun(): TupleRun {
+  const run = new TupleRun();
+  run.bytes.fill(0xff);
+  return run;
+}
+
+function build(table: Table, rows: readonly Row[]): TupleRun {
+  const builder = new TupleBuilder(attributesOf(table));
+  const run = dirtyRun();
+  const slots = Slots.ofValues(table.columns.length);
+  for (const row of rows) {
+    slots.values.splice(0, row.length, ...row);
+    builder.append(slots, run);
+  }
+  return run;
+}
+
+function hexOf({ bytes, offsets, lengths, count }: TupleRun): string[] {
+  return Array.from({ length: count }, (_, i) =>
+    bytes.toString('hex', offsets[i]! + INFOMASK2_OFFSET, offsets[i]! + lengths[i]!),
+  );
+}
+
+test('tuples have the bytes that PostgreSQL 15 gives them', () => {
+  const table = tableOf(['bool', 'int8', 'text', 'int2', 'text', 'int4', 'bool', 'int2', 'int8']);
+  const run = build(table, [
+    [true, -2, 'é', -3, '', 2 ** 31 - 1, false, 1, -(2n ** 63n)],
+    [null, 2 ** 32, null, 5, 'ab', null, true, null, 2 ** 53 - 1],
+    [true, null, 'x'.repeat(126), null, 'y'.repeat(127), 1, null, null, null],
+    Array.from({ length: 9 }, () => null),
+  ]);
+  // Read with pageinspect, less the XMAX_INVALID bit that storage adds.
+  expect(hexOf(run)).toEqual([
+    '0900020018000100000000000000feffffffffffffff07c3a900fdff0300ffffff7f000001000000000000000080',
+    '09000300205a010000000000000000000000010000000500076162010000ffffffffffff1f00',
+    `090003002035000000000000000001ff${'78'.repeat(126)}0c020000${'79'.repeat(127)}0001000000`,
+    '0900010020000000000000000000',
+  ]);
+});
+
+const VALUES: Record<TypeName, fc.Arbitrary<Value>> = {
+  bool: fc.boolean(),
+  int2: fc.integer({ min: -(2 ** 15), max: 2 ** 15 - 1 }),
+  int4: fc.integer(),
+  int8: fc
+    .tuple(fc.constantFrom(0n, 2n ** 32n, 2n ** 53n, 2n ** 63n), fc.boolean(), fc.bigInt(-9n, 9n))
+    .map(([edge, negative, step]) => BigInt.asIntN(64, (negative ? -edge : edge) + step))
+    .map(canonicalInt),
+  text: fc.string({ unit: fc.constantFrom('a', 'é', '😀'), maxLength: 120, size: 'max' }),
+};
+
+const tablesWithRows = fc
+  .array(fc.constantFrom<TypeName>('bool', 'int2', 'int4', 'int8', 'text'), {
+    minLength: 1,
+    maxLength: 80,
+    size: 'max',
+  })
+  .chain((types) => {
+    const row = fc.tuple(...types.map((type) => fc.option(VALUES[type], { freq: 10 })));
+    return fc.tuple(fc.constant(tableOf(types)), fc.array(row, { minLength: 1 }));
+  });
+
+test('any row reads back, and passing it on as bytes gives the same tuple', () => {
+  const property = fc.property(tablesWithRows, ([table, rows]) => {
+    const attributes = attributesOf(table);
+    const run = build(table, rows);
+    const reader = new ColumnReader(table, [...attributes.keys()]);
+    const stored = new Slots(attributes.map(({ type }) => type));
+    const rebuilt = dirtyRun();
+    const copied = dirtyRun();
+    rows.forEach((row, i) => {
+      expect(reader.read(run.bytes, run.offsets[i]!)).toEqual(row);
+      locateColumns(attributes, attributes.length, run.bytes, run.offsets[i]!, stored);
+      new TupleBuilder(attributes).append(stored, rebuilt);
+      copied.copyFrom(run, i);
+    });
+    expect(hexOf(rebuilt)).toEqual(hexOf(run));
+    expect(hexOf(copied)).toEqual(hexOf(run));
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
