@@ -1,0 +1,135 @@
+/**
+ * A file as a sparse map of immutable blocks. A write swaps in new blocks and remembers those that
+ * were there at the last sync:
+ *
+ *   blocks    A  B' C  D'     what a read sees
+ *   synced       B     -      what to put back after a power loss
+ *   unsynced  [write, write]  what may then be applied again, in part
+ *
+ * So a sync copies nothing, and disk images share every block that they have in common, along with
+ * its hash.
+ */
+import { createHash } from 'node:crypto';
+import type { PowerLoss } from './power-loss.js';
+
+const BLOCK_BYTES = 8192;
+const SECTOR_BYTES = 512;
+const ZEROS = Buffer.alloc(BLOCK_BYTES);
+
+interface Block {
+  readonly bytes: Buffer;
+  hash?: string;
+}
+
+/** A write lies within one block. */
+type Change =
+  | { readonly kind: 'write'; readonly position: number; readonly bytes: Uint8Array }
+  | { readonly kind: 'resize'; readonly sizeBytes: number };
+
+export class SimulatedFile {
+  sizeBytes = 0;
+  private blocks = new Map<number, Block>();
+  private syncedSizeBytes = 0;
+  private readonly synced = new Map<number, Block | undefined>();
+  private unsynced: Change[] = [];
+
+  read(position: number, into: Uint8Array): number {
+    const length = Math.max(0, Math.min(into.length, this.sizeBytes - position));
+    for (let done = 0; done < length;) {
+      const offset = (position + done) % BLOCK_BYTES;
+      const end = Math.min(BLOCK_BYTES, offset + length - done);
+      done += this.bytesAt(position + done).copy(into, done, offset, end);
+    }
+    return length;
+  }
+
+  write(position: number, bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length;) {
+      const length = Math.min(bytes.length - done, BLOCK_BYTES - ((position + done) % BLOCK_BYTES));
+      const stored = this.patch(position + done, bytes.subarray(done, done + length));
+      this.unsynced.push({ kind: 'write', position: position + done, bytes: stored });
+      done += length;
+    }
+  }
+
+  resize(sizeBytes: number): void {
+    if (sizeBytes === this.sizeBytes) return;
+    for (const index of this.blocks.keys()) {
+      if (index * BLOCK_BYTES >= sizeBytes) this.replace(index, undefined);
+    }
+    if (sizeBytes < this.sizeBytes && sizeBytes % BLOCK_BYTES !== 0) {
+      this.patch(sizeBytes, ZEROS.subarray(sizeBytes % BLOCK_BYTES));
+    }
+    this.sizeBytes = sizeBytes;
+    this.unsynced.push({ kind: 'resize', sizeBytes });
+  }
+
+  sync(): void {
+    this.syncedSizeBytes = this.sizeBytes;
+    this.synced.clear();
+    this.unsynced = [];
+  }
+
+  after(loss: PowerLoss): SimulatedFile {
+    const file = new SimulatedFile();
+    file.sizeBytes = this.syncedSizeBytes;
+    file.blocks = new Map(this.blocks);
+    for (const [index, block] of this.synced) file.replace(index, block);
+    for (const change of this.unsynced) {
+      if (!loss.survives()) continue;
+      if (change.kind === 'resize') file.resize(change.sizeBytes);
+      else if (loss.tears()) file.patchSomeSectors(change.position, change.bytes, loss);
+      else file.patch(change.position, change.bytes);
+    }
+    file.sync();
+    return file;
+  }
+
+  /** Equal for equal contents, however they were written. */
+  describe(): string {
+    let text = `${this.sizeBytes}`;
+    for (const [index, block] of [...this.blocks].sort(([a], [b]) => a - b)) {
+      block.hash ??= block.bytes.equals(ZEROS)
+        ? ''
+        : createHash('sha1').update(block.bytes).digest('base64');
+      if (block.hash !== '') text += ` ${index}:${block.hash}`;
+    }
+    return text;
+  }
+
+  private patchSomeSectors(position: number, bytes: Uint8Array, loss: PowerLoss): void {
+    const offset = position % BLOCK_BYTES;
+    const torn = Buffer.from(this.bytesAt(position).subarray(offset, offset + bytes.length));
+    let keptBytes = 0;
+    for (let start = 0; start < bytes.length;) {
+      const end = Math.min(bytes.length, start + SECTOR_BYTES - ((offset + start) % SECTOR_BYTES));
+      if (loss.survives()) {
+        torn.set(bytes.subarray(start, end), start);
+        keptBytes = end;
+      }
+      start = end;
+    }
+    if (keptBytes > 0) this.patch(position, torn.subarray(0, keptBytes));
+  }
+
+  /** Returns the file's own immutable copy of `bytes`. */
+  private patch(position: number, bytes: Uint8Array): Uint8Array {
+    const offset = position % BLOCK_BYTES;
+    const block = Buffer.allocUnsafe(BLOCK_BYTES);
+    if (bytes.length < BLOCK_BYTES) block.set(this.bytesAt(position));
+    block.set(bytes, offset);
+    this.replace(Math.floor(position / BLOCK_BYTES), { bytes: block });
+    this.sizeBytes = Math.max(this.sizeBytes, position + bytes.length);
+    return block.subarray(offset, offset + bytes.length);
+  }
+
+  private bytesAt(position: number): Buffer {
+    return this.blocks.get(Math.floor(position / BLOCK_BYTES))?.bytes ?? ZEROS;
+  }
+
+  private replace(index: number, block: Block | undefined): void {
+    if (!this.synced.has(index)) this.synced.set(index, this.blocks.get(index));
+    if (block === undefined) this.blocks.delete(index);
+    else this.blocks.set(index, block);
+  }
+}
