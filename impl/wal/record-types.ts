@@ -1,0 +1,21 @@
+/** A record's resource manager (high byte) and info (low byte), in the order of their bytes on disk. */
+export const RECORD = {
+  checkpointShutdown: 0x0000,
+  checkpointOnline: 0x0010,
+  commit: 0x0100,
+  abort: 0x0120,
+  createStorage: 0x0210,
+  multiInsert: 0x0950,
+  insert: 0x0a00,
+  message: 0x1500,
+} as const;
+
+/** On an insert: the page starts out empty. */
+export const INIT_PAGE = 0x80;
+/** On a commit or abort: lists follow the time. */
+export const HAS_INFO = 0x80;
+
+/** The type without the one flag bit that it may carry. */
+export function baseType(type: number): number {
+  return type & ~0x80;
+}

@@ -1,0 +1,110 @@
+import type { Disk } from '../disk/disk.js';
+import { TIMELINE } from './framing.js';
+import { highWord, joinWords, type Lsn } from './lsn.js';
+
+export const WAL_DIRECTORY = 'pg_wal';
+
+const SEGMENT_NAME = /^[0-9A-F]{24}$/;
+
+export function isSegmentSize(bytes: number): boolean {
+  return bytes >= 2 ** 20 && bytes <= 2 ** 30 && Number.isInteger(Math.log2(bytes));
+}
+
+/** The files that hold the WAL. A segment goes by the LSN of its first byte. */
+export class Segments {
+  /** The segment being written. Every earlier one is synced. */
+  private current: { readonly start: Lsn; readonly path: string } | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    readonly segmentBytes: number,
+  ) {}
+
+  /** Where a new WAL begins. Segment 0 stays unused, so that no record has LSN 0. */
+  get origin(): Lsn {
+    return this.segmentBytes;
+  }
+
+  startOf(lsn: Lsn): Lsn {
+    return lsn - (lsn % this.segmentBytes);
+  }
+
+  pathOf(lsn: Lsn): string {
+    const words = [TIMELINE, highWord(lsn), Math.floor((lsn >>> 0) / this.segmentBytes)];
+    const name = words.map((word) => word.toString(16).padStart(8, '0')).join('');
+    return `${WAL_DIRECTORY}/${name.toUpperCase()}`;
+  }
+
+  /** Oldest first. */
+  list(): Lsn[] {
+    return this.disk
+      .list(WAL_DIRECTORY)
+      .filter((name) => SEGMENT_NAME.test(name))
+      .map((name) => {
+        const low = parseInt(name.slice(16), 16) * this.segmentBytes;
+        return joinWords(parseInt(name.slice(8, 16), 16), low);
+      });
+  }
+
+  /** Reads within one segment, which exists. */
+  read(lsn: Lsn, into: Uint8Array): void {
+    into.fill(0, this.disk.read(this.pathOf(lsn), lsn % this.segmentBytes, [into]));
+  }
+
+  write(lsn: Lsn, bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length;) {
+      const offset = (lsn + done) % this.segmentBytes;
+      const length = Math.min(bytes.length - done, this.segmentBytes - offset);
+      const path = this.switchTo(lsn + done - offset);
+      this.disk.write(path, offset, [bytes.subarray(done, done + length)]);
+      done += length;
+    }
+  }
+
+  /** Makes everything written so far durable. */
+  sync(): void {
+    if (this.current !== undefined) this.disk.sync(this.current.path);
+  }
+
+  /** Syncs what an earlier process may have written from `lsn` on. */
+  syncFrom(lsn: Lsn): void {
+    for (const start of this.list()) {
+      if (start >= this.startOf(lsn)) this.disk.sync(this.pathOf(start));
+    }
+    this.disk.syncDirectory(WAL_DIRECTORY);
+  }
+
+  /** Durably turns everything from `end` on into zeros. */
+  eraseFrom(end: Lsn): void {
+    for (const start of this.list()) {
+      const path = this.pathOf(start);
+      if (start >= end) {
+        this.disk.remove(path);
+      } else if (start === this.startOf(end)) {
+        this.disk.resize(path, end - start);
+        this.disk.resize(path, this.segmentBytes);
+        this.disk.sync(path);
+      }
+    }
+    this.disk.syncDirectory(WAL_DIRECTORY);
+  }
+
+  /** Removes the segments that end at or before `lsn`. */
+  removeBefore(lsn: Lsn): void {
+    const old = this.list().filter((start) => start + this.segmentBytes <= lsn);
+    for (const start of old) this.disk.remove(this.pathOf(start));
+    if (old.length > 0) this.disk.syncDirectory(WAL_DIRECTORY);
+  }
+
+  private switchTo(start: Lsn): string {
+    if (this.current?.start === start) return this.current.path;
+    this.sync();
+    const path = this.pathOf(start);
+    this.disk.create(path);
+    // PostgreSQL's tools read whole pages, so the file has its full size from the start.
+    this.disk.resize(path, this.segmentBytes);
+    this.disk.syncDirectory(WAL_DIRECTORY);
+    this.current = { start, path };
+    return path;
+  }
+}

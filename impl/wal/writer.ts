@@ -1,0 +1,123 @@
+/**
+ * Appends records to the WAL. The buffer mirrors the bytes of the log, page headers included:
+ *
+ *   ---- synced ----|---- written ----|==== buffer: used ====|  free
+ *               syncedLsn         bufferLsn                 end
+ *
+ * A record is built in place, in one piece. The few that cross a page boundary are then prised apart
+ * to let the header in, so nothing else needs to know about pages. Bytes are written once and never
+ * again, so a torn write cannot harm an earlier record.
+ */
+import { align8, type Memory, memoryOf } from './bytes.js';
+import {
+  LONG_HEADER_BYTES,
+  offsetInPage,
+  PAGE_BYTES,
+  pageHeaderBytes,
+  recordCrc,
+  writePageHeader,
+  XL_CRC,
+  XL_INFO,
+  XL_PREV,
+  XL_TOT_LEN,
+  XL_XID,
+} from './framing.js';
+import { type Lsn, writeLsn } from './lsn.js';
+import type { Segments } from './segments.js';
+
+/** The buffer starts small, since most engines live for one short trace, and doubles when full. */
+const FIRST_BUFFER_BYTES = 32 * 1024;
+const FULL_BUFFER_BYTES = 1024 * 1024;
+
+export class WalWriter {
+  /** Where records are built. `reserve` may replace it. */
+  buffer: Memory = memoryOf(Buffer.alloc(0));
+  private usedBytes = 0;
+  private bufferLsn: Lsn;
+  private syncedLsn: Lsn;
+
+  /** The WAL is synced up to `end` and blank after it. `lastRecord` is where that record starts. */
+  constructor(
+    private readonly segments: Segments,
+    end: Lsn,
+    public lastRecord: Lsn,
+  ) {
+    this.bufferLsn = end;
+    this.syncedLsn = end;
+  }
+
+  get end(): Lsn {
+    return this.bufferLsn + this.usedBytes;
+  }
+
+  /** Where the next record will start. */
+  get nextRecord(): Lsn {
+    const { end } = this;
+    return offsetInPage(end) === 0 ? end + pageHeaderBytes(end, this.segments.segmentBytes) : end;
+  }
+
+  /** Returns the offset in `buffer` at which to build a record. `append` must be the next call. */
+  reserve(maxBytes: number): number {
+    // Page headers take under a hundredth of the space.
+    const neededBytes = maxBytes + (maxBytes >> 6) + 3 * LONG_HEADER_BYTES;
+    if (this.usedBytes + neededBytes > this.buffer.bytes.length) this.makeRoom(neededBytes);
+    if (offsetInPage(this.end) === 0) this.usedBytes += this.insertPageHeader(this.usedBytes, 0);
+    return this.usedBytes;
+  }
+
+  /** Fills in the header of the record just built, and returns the LSN of its aligned end. */
+  append(type: number, xid: number, length: number): Lsn {
+    const { buffer, usedBytes: start } = this;
+    const { view } = buffer;
+    view.setUint32(start + XL_TOT_LEN, length, true);
+    view.setUint32(start + XL_XID, xid, true);
+    writeLsn(view, start + XL_PREV, this.lastRecord);
+    view.setUint32(start + XL_INFO, type, true);
+    view.setInt32(start + XL_CRC, recordCrc(buffer, start, length), true);
+    this.lastRecord = this.end;
+
+    let end = start + length;
+    const firstBoundary = start + PAGE_BYTES - offsetInPage(this.end);
+    for (let boundary = firstBoundary; boundary < end; boundary += PAGE_BYTES) {
+      end += this.insertPageHeader(boundary, end - boundary);
+    }
+    // Zero padding keeps the log a function of the work alone.
+    view.setFloat64(end, 0);
+    this.usedBytes = align8(end);
+    return this.end;
+  }
+
+  /** Makes the WAL durable at least up to `lsn`. */
+  flush(lsn: Lsn): void {
+    if (lsn <= this.syncedLsn) return;
+    this.writeOut();
+    this.segments.sync();
+    this.syncedLsn = this.bufferLsn;
+  }
+
+  private insertPageHeader(at: number, remainingBytes: number): number {
+    const { segmentBytes } = this.segments;
+    const page = this.bufferLsn + at;
+    const headerBytes = pageHeaderBytes(page, segmentBytes);
+    this.buffer.bytes.copyWithin(at + headerBytes, at, at + remainingBytes);
+    writePageHeader(this.buffer.view, at, page, segmentBytes, remainingBytes);
+    return headerBytes;
+  }
+
+  private makeRoom(neededBytes: number): void {
+    this.writeOut();
+    const { length } = this.buffer.bytes;
+    const grown = Math.max(
+      FIRST_BUFFER_BYTES,
+      Math.min(2 * length, FULL_BUFFER_BYTES),
+      neededBytes,
+    );
+    if (grown > length) this.buffer = memoryOf(Buffer.allocUnsafe(grown));
+  }
+
+  private writeOut(): void {
+    this.segments.write(this.bufferLsn, this.buffer.bytes.subarray(0, this.usedBytes));
+    this.bufferLsn += this.usedBytes;
+    this.usedBytes = 0;
+  }
+}
