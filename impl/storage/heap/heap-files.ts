@@ -1,0 +1,92 @@
+import assert from 'node:assert/strict';
+import type { Disk } from '../../disk/disk.js';
+import type { FileId } from '../api.js';
+import type { FileState } from '../control-file.js';
+import type { BufferPool } from '../pages/buffer-pool.js';
+import { DATA_DIRECTORY, Fork, MAIN_FORK, VISIBILITY_FORK } from '../pages/fork.js';
+import type { Xid } from '../transactions/status.js';
+import { FreeSpaceMap, NO_BLOCK } from './free-space.js';
+
+const FORK_NAME = /^\d+(_vm)?$/;
+
+export interface HeapFile {
+  readonly id: FileId;
+  /** The file outlives a crash only if this transaction committed. */
+  readonly creator: Xid;
+  readonly heap: Fork;
+  readonly map: Fork;
+  readonly freeSpace: FreeSpaceMap;
+  /** The page that took the last insert. */
+  targetBlock: number;
+}
+
+/** Every heap that exists, committed or not. */
+export class HeapFiles {
+  private readonly files = new Map<FileId, HeapFile>();
+  /** What the directory held on open, less what a heap has claimed since. */
+  private readonly unclaimed: Set<string>;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly pool: BufferPool,
+    public nextId: FileId,
+    saved: readonly FileState[],
+  ) {
+    const names = disk.list(DATA_DIRECTORY).filter((name) => FORK_NAME.test(name));
+    this.unclaimed = new Set(names.map((name) => `${DATA_DIRECTORY}/${name}`));
+    for (const { id, creator, heapPages, mapPages } of saved) {
+      const file = this.add(id, creator);
+      file.heap.pages = heapPages;
+      file.map.pages = mapPages;
+    }
+  }
+
+  get(id: FileId): HeapFile {
+    const file = this.files.get(id);
+    if (file === undefined) throw new Error(`file ${id} does not exist`);
+    return file;
+  }
+
+  add(id: FileId, creator: Xid): HeapFile {
+    assert(!this.files.has(id), 'a file id is used once');
+    const heap = new Fork(this.disk, id, MAIN_FORK, this.unclaimed);
+    const map = new Fork(this.disk, id, VISIBILITY_FORK, this.unclaimed);
+    this.unclaimed.delete(heap.path);
+    this.unclaimed.delete(map.path);
+    const file = { id, creator, heap, map, freeSpace: new FreeSpaceMap(), targetBlock: NO_BLOCK };
+    this.files.set(id, file);
+    this.nextId = Math.max(this.nextId, id + 1);
+    return file;
+  }
+
+  /** Needs no sync: if a crash brings the files back, nothing names them and they go again. */
+  drop(id: FileId): void {
+    const { heap, map } = this.get(id);
+    this.files.delete(id);
+    for (const fork of [heap, map]) {
+      this.pool.discard(fork);
+      fork.remove();
+    }
+  }
+
+  /** Removes whatever no committed transaction accounts for. */
+  sweep(isCommitted: (xid: Xid) => boolean): void {
+    for (const { id, creator } of this.files.values()) if (!isCommitted(creator)) this.drop(id);
+    for (const path of this.unclaimed) this.disk.remove(path);
+    this.unclaimed.clear();
+  }
+
+  /** Makes every heap durable as it is now, and describes them for the control file. */
+  persist(): FileState[] {
+    this.pool.writeAll();
+    const states: FileState[] = [];
+    for (const { id, creator, heap, map } of this.files.values()) {
+      heap.create();
+      heap.sync();
+      map.sync();
+      states.push({ id, creator, heapPages: heap.pages, mapPages: map.pages });
+    }
+    this.disk.syncDirectory(DATA_DIRECTORY);
+    return states;
+  }
+}

@@ -1,0 +1,97 @@
+/**
+ * Tuples on a heap page. Each starts with PostgreSQL's header:
+ *
+ *   | xmin | xmax | cmin | ctid | infomask2 | infomask | hoff | null bitmap, padding | data
+ *   0      4      8      12     18          20         22     23                     hoff
+ */
+import { align8 } from '../../wal/bytes.js';
+import type { TupleId } from '../api.js';
+import {
+  PAGE_HEADER_BYTES,
+  pageLower,
+  pageUpper,
+  PD_FLAGS,
+  PD_LOWER,
+  PD_UPPER,
+} from '../pages/page.js';
+
+export const T_XMIN = 0;
+export const T_CID = 8;
+const T_CTID = 12;
+export const T_INFOMASK2 = 18;
+export const T_INFOMASK = 20;
+export const T_HOFF = 22;
+export const T_BITS = 23;
+export const MIN_TUPLE_BYTES = 24;
+
+/** Has nulls, has variable-width values, has external values. */
+export const CONTENT_BITS = 0x0007;
+export const XMIN_COMMITTED = 0x0100;
+export const XMIN_INVALID = 0x0200;
+export const XMIN_FROZEN = XMIN_COMMITTED | XMIN_INVALID;
+export const XMAX_INVALID = 0x0800;
+
+export const MAX_TUPLES_PER_PAGE = 291;
+const LINE_POINTER_BYTES = 4;
+const LP_NORMAL = 1 << 15;
+const PD_ALL_VISIBLE = 0x0004;
+
+export function tupleId(block: number, line: number): TupleId {
+  return block * 512 + line;
+}
+
+/** Lines are numbered from 1. */
+export function lineCount(page: DataView): number {
+  return (pageLower(page) - PAGE_HEADER_BYTES) >> 2;
+}
+
+export function linePointer(page: DataView, line: number): number {
+  return page.getInt32(PAGE_HEADER_BYTES + (line - 1) * LINE_POINTER_BYTES, true);
+}
+
+export function tupleOffset(pointer: number): number {
+  return pointer & 0x7fff;
+}
+
+export function tupleLength(pointer: number): number {
+  return pointer >>> 17;
+}
+
+/** The room for one more tuple, once its line pointer is paid for. */
+export function freeBytes(page: DataView): number {
+  if (lineCount(page) >= MAX_TUPLES_PER_PAGE) return 0;
+  return Math.max(0, pageUpper(page) - pageLower(page) - LINE_POINTER_BYTES);
+}
+
+/**
+ * Adds a line for a tuple that fits, stamps the header up to and including ctid, and returns the
+ * tuple's offset. The space comes from the hole, so xmax and all padding are zero already.
+ */
+export function addTuple(
+  page: DataView,
+  block: number,
+  length: number,
+  xmin: number,
+  cmin: number,
+): number {
+  const lower = pageLower(page);
+  const at = pageUpper(page) - align8(length);
+  page.setInt32(lower, at | LP_NORMAL | (length << 17), true);
+  page.setUint16(PD_LOWER, lower + LINE_POINTER_BYTES, true);
+  page.setUint16(PD_UPPER, at, true);
+  page.setUint32(at + T_XMIN, xmin, true);
+  page.setUint32(at + T_CID, cmin, true);
+  // The block number is stored as two halves, the high one first.
+  page.setInt32(at + T_CTID, (block >>> 16) | (block << 16), true);
+  page.setUint16(at + T_CTID + 4, ((lower - PAGE_HEADER_BYTES) >> 2) + 1, true);
+  return at;
+}
+
+export function isAllVisible(page: DataView): boolean {
+  return (page.getUint16(PD_FLAGS, true) & PD_ALL_VISIBLE) !== 0;
+}
+
+export function setAllVisible(page: DataView, allVisible: boolean): void {
+  const others = page.getUint16(PD_FLAGS, true) & ~PD_ALL_VISIBLE;
+  page.setUint16(PD_FLAGS, allVisible ? others | PD_ALL_VISIBLE : others, true);
+}

@@ -1,0 +1,71 @@
+import { PAGE_BYTES } from '../../wal/framing.js';
+import type { HeapScan, TupleId } from '../api.js';
+import type { Cluster } from '../cluster.js';
+import type { Fork } from '../pages/fork.js';
+import type { Frame } from '../pages/frame.js';
+import { pageLsn } from '../pages/page.js';
+import type { Visibility } from '../transactions/visibility.js';
+import {
+  isAllVisible,
+  lineCount,
+  linePointer,
+  MAX_TUPLES_PER_PAGE,
+  tupleId,
+  tupleLength,
+  tupleOffset,
+} from './heap-page.js';
+
+/** Works on a copy of each page, so that the caller may use the pool freely between pages. */
+export class Scan implements HeapScan {
+  readonly bytes = Buffer.alloc(PAGE_BYTES);
+  readonly offsets = new Int32Array(MAX_TUPLES_PER_PAGE);
+  readonly lengths = new Int32Array(MAX_TUPLES_PER_PAGE);
+  count = 0;
+  private readonly lines = new Int32Array(MAX_TUPLES_PER_PAGE);
+  private block = -1;
+  /** Pages added later are left out, or a scan that feeds its own heap might never end. */
+  private readonly pages: number;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly heap: Fork,
+    private readonly visibility: Visibility,
+  ) {
+    this.pages = heap.pages;
+  }
+
+  nextPage(): boolean {
+    this.count = 0;
+    while (this.count === 0 && this.block + 1 < this.pages) {
+      const frame = this.cluster.pool.read(this.heap, this.block + 1, this.pages);
+      this.block++;
+      this.collect(frame);
+      if (this.count > 0) this.bytes.set(frame.bytes);
+    }
+    return this.count > 0;
+  }
+
+  tupleId(index: number): TupleId {
+    return tupleId(this.block, this.lines[index]!);
+  }
+
+  private collect(frame: Frame): void {
+    const { visibility, offsets, lengths, lines } = this;
+    const page = frame.view;
+    const allVisible = isAllVisible(page);
+    const lastLine = lineCount(page);
+    let count = 0;
+    visibility.startPage();
+    for (let line = 1; line <= lastLine; line++) {
+      const pointer = linePointer(page, line);
+      if (!allVisible && !visibility.sees(page, tupleOffset(pointer))) continue;
+      offsets[count] = tupleOffset(pointer);
+      lengths[count] = tupleLength(pointer);
+      lines[count++] = line;
+    }
+    this.count = count;
+    // A write for the sake of hints can tear like any other. It is safe only if redo would rebuild
+    // the page. On other pages the hints stay in memory, as on a standby, so a read logs nothing.
+    if (visibility.hinted && pageLsn(page) > this.cluster.redoLsn) frame.dirty = true;
+  }
+}

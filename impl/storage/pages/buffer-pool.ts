@@ -1,0 +1,144 @@
+/**
+ * A bounded cache of pages, with clock replacement. A load fills frames in the order in which the
+ * hand later meets them, so a dirty victim usually starts a run of consecutive blocks. The whole run
+ * goes out in one write, and the next victims are clean.
+ *
+ *   frames   | 40 | 41 | 42 | 43 | 44 | 45 | 38 | 39 |
+ *                                          ^ hand: writes 38 to 45, then reuses 38
+ *
+ * A frame is valid only until the next call to the pool, unless it is pinned. Callers pin for the
+ * length of one call of theirs and no longer, so the pool cannot run out.
+ */
+import assert from 'node:assert/strict';
+import type { Lsn } from '../../wal/lsn.js';
+import type { Fork } from './fork.js';
+import { Frame } from './frame.js';
+import { formatPage, pageLsn } from './page.js';
+
+const MIN_POOL_PAGES = 4;
+const MAX_WRITE_PAGES = 128;
+const MAX_READ_PAGES = 32;
+
+export class BufferPool {
+  /** Grows on demand, up to the capacity. */
+  private readonly frames: Frame[] = [];
+  private readonly free: Frame[] = [];
+  private hand = 0;
+
+  constructor(
+    private readonly capacityPages: number,
+    private readonly flushWal: (lsn: Lsn) => void,
+  ) {
+    assert(capacityPages >= MIN_POOL_PAGES, `a pool needs at least ${MIN_POOL_PAGES} pages`);
+  }
+
+  /** On a miss, also reads ahead, but not as far as `aheadLimit`. */
+  read(fork: Fork, block: number, aheadLimit = 0): Frame {
+    assert(block < fork.pages, 'a page is read only after it is made');
+    const frame = fork.frames.get(block) ?? this.load(fork, block, aheadLimit);
+    frame.referenced = true;
+    return frame;
+  }
+
+  /** A page of zeros, whatever the disk holds. It extends the fork if need be. */
+  zeroed(fork: Fork, block: number): Frame {
+    const frame = fork.frames.get(block) ?? this.claim(fork, block);
+    frame.bytes.fill(0);
+    frame.referenced = true;
+    fork.pages = Math.max(fork.pages, block + 1);
+    return frame;
+  }
+
+  /** Like `zeroed`, with a page header. */
+  formatted(fork: Fork, block: number): Frame {
+    const frame = this.zeroed(fork, block);
+    formatPage(frame.view);
+    return frame;
+  }
+
+  writeAll(): void {
+    for (const frame of this.frames) if (frame.dirty) this.writeRun(frame);
+  }
+
+  /** Forgets a fork's pages without writing them. */
+  discard(fork: Fork): void {
+    for (const frame of fork.frames.values()) this.release(frame);
+  }
+
+  private load(fork: Fork, block: number, aheadLimit: number): Frame {
+    const limit = Math.min(aheadLimit, block + Math.min(MAX_READ_PAGES, this.capacityPages >> 2));
+    const first = this.claim(fork, block);
+    const run = [first];
+    try {
+      for (let last = first; last.block + 1 < limit && !fork.frames.has(last.block + 1);) {
+        last.pinned = true;
+        last = this.claim(fork, last.block + 1);
+        run.push(last);
+      }
+      fork.read(block, run);
+    } catch (error) {
+      // Otherwise the next read would find the bad page cached, and trust it.
+      for (const frame of run) this.release(frame);
+      throw error;
+    } finally {
+      for (const frame of run) frame.pinned = false;
+    }
+    return first;
+  }
+
+  private claim(fork: Fork, block: number): Frame {
+    const frame = this.free.pop() ?? this.grow() ?? this.evict();
+    frame.owner = fork;
+    frame.file = fork.file;
+    frame.fork = fork.number;
+    frame.block = block;
+    frame.referenced = true;
+    fork.frames.set(block, frame);
+    return frame;
+  }
+
+  private release(frame: Frame): void {
+    frame.owner?.frames.delete(frame.block);
+    frame.owner = undefined;
+    frame.dirty = false;
+    this.free.push(frame);
+  }
+
+  private grow(): Frame | undefined {
+    if (this.frames.length === this.capacityPages) return undefined;
+    const frame = new Frame();
+    this.frames.push(frame);
+    return frame;
+  }
+
+  private evict(): Frame {
+    for (;;) {
+      const frame = this.frames[this.hand]!;
+      this.hand = (this.hand + 1) % this.frames.length;
+      if (frame.referenced || frame.pinned) {
+        frame.referenced = false;
+        continue;
+      }
+      if (frame.dirty) this.writeRun(frame);
+      frame.owner?.frames.delete(frame.block);
+      return frame;
+    }
+  }
+
+  private writeRun(first: Frame): void {
+    const fork = first.owner;
+    assert(fork !== undefined, 'a free frame is clean');
+    const run: Frame[] = [];
+    let newestLsn = 0;
+    let frame: Frame | undefined = first;
+    while (frame?.dirty && run.length < MAX_WRITE_PAGES) {
+      run.push(frame);
+      newestLsn = Math.max(newestLsn, pageLsn(frame.view));
+      frame = fork.frames.get(frame.block + 1);
+    }
+    // The write-ahead rule: no page reaches the disk before the records that explain it.
+    this.flushWal(newestLsn);
+    fork.write(first.block, run);
+    for (const written of run) written.dirty = false;
+  }
+}

@@ -1,0 +1,77 @@
+/**
+ * Rebuilds the state from the last checkpoint and the WAL after it. Every open runs this, since a
+ * clean shutdown is just the case where nothing follows the checkpoint.
+ *
+ *   checkpoint                          end
+ *       |---- whole records: redo ------>|-- torn --|-- later writes that survived: erase --|
+ *
+ * Recovery logs nothing and leaves the control file alone, so a crash in it changes nothing.
+ */
+import { DamageError } from '../disk/damage.js';
+import { formatLsn, type Lsn, NO_LSN } from '../wal/lsn.js';
+import { readWal, type WalRecord } from '../wal/reader.js';
+import { baseType, RECORD } from '../wal/record-types.js';
+import type { Segments } from '../wal/segments.js';
+import type { EntryChanges } from './api.js';
+import { redoInsert, redoMultiInsert } from './heap/insert-redo.js';
+import type { State } from './state.js';
+import { applyAbort, applyCommit } from './transactions/endings.js';
+import { decodeCreate, decodeEnding, decodeEntries } from './transactions/records.js';
+import type { Xid } from './transactions/status.js';
+
+export interface WalTail {
+  readonly end: Lsn;
+  readonly lastRecord: Lsn;
+}
+
+export function recover(state: State, segments: Segments, checkpoint: Lsn): WalTail {
+  const from = checkpoint === NO_LSN ? segments.origin : checkpoint;
+  // A killed process leaves records that can be read but are not durable. Once redo has written
+  // their pages, or a query has shown their rows, a power loss must not take them back.
+  segments.syncFrom(from);
+
+  const uncommittedEntries = new Map<Xid, EntryChanges>();
+  let end = from;
+  let lastRecord = NO_LSN;
+  for (const record of readWal(segments, from)) {
+    redo(state, record, uncommittedEntries);
+    end = record.end;
+    lastRecord = record.start;
+  }
+  if (checkpoint !== NO_LSN && lastRecord === NO_LSN) {
+    throw new DamageError(`${segments.pathOf(from)}: no checkpoint record at ${formatLsn(from)}`);
+  }
+
+  // New records could end just where a stale one starts, and the next recovery would read on into it.
+  segments.eraseFrom(end);
+  state.files.sweep((xid) => state.status.isCommitted(xid));
+  return { end, lastRecord };
+}
+
+function redo(state: State, record: WalRecord, uncommittedEntries: Map<Xid, EntryChanges>): void {
+  const { xid } = record;
+  state.status.reserve(xid);
+  switch (baseType(record.type)) {
+    case RECORD.insert:
+      return redoInsert(state, record);
+    case RECORD.multiInsert:
+      return redoMultiInsert(state, record);
+    case RECORD.createStorage:
+      state.files.add(decodeCreate(record), xid);
+      return;
+    case RECORD.message:
+      uncommittedEntries.set(xid, decodeEntries(record));
+      return;
+    case RECORD.commit:
+      applyCommit(state, decodeEnding(record), uncommittedEntries.get(xid) ?? new Map());
+      uncommittedEntries.delete(xid);
+      return;
+    case RECORD.abort:
+      return applyAbort(state, decodeEnding(record));
+    case RECORD.checkpointOnline:
+    case RECORD.checkpointShutdown:
+      return;
+    default:
+      throw new DamageError(`the WAL record at ${formatLsn(record.start)} has an unknown type`);
+  }
+}

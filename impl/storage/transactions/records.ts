@@ -1,0 +1,94 @@
+/** The WAL records of a transaction that touch no page. Times are zero: nothing reads the clock. */
+import { isLeft } from 'fp-ts/lib/Either.js';
+import * as t from 'io-ts';
+import { DamageError } from '../../disk/damage.js';
+import { memoryOf } from '../../wal/bytes.js';
+import { formatLsn, type Lsn } from '../../wal/lsn.js';
+import type { WalRecord } from '../../wal/reader.js';
+import type { RecordBuilder } from '../../wal/record-builder.js';
+import { DATABASE, FILE_NODE_BYTES, readFileNode, writeFileNode } from '../../wal/record-layout.js';
+import { HAS_INFO, RECORD } from '../../wal/record-types.js';
+import type { EntryChanges, FileId } from '../api.js';
+import type { Xid } from './status.js';
+
+/** Storage/CREATE: a file node and the main fork's number, 0. */
+export function logCreate(records: RecordBuilder, xid: Xid, file: FileId): void {
+  const { bytes, view } = memoryOf(Buffer.alloc(FILE_NODE_BYTES + 4));
+  writeFileNode(view, 0, file);
+  records.plainRecord(RECORD.createStorage, xid, bytes);
+}
+
+export function decodeCreate(record: WalRecord): FileId {
+  return readFileNode(record.main.view, 0);
+}
+
+/** How a transaction ends: who ends with it, and which files go. */
+export interface Ending {
+  readonly xid: Xid;
+  readonly subxids: readonly Xid[];
+  readonly dropped: readonly FileId[];
+}
+
+const TIME_BYTES = 8;
+const HAS_SUBXIDS = 0x02;
+const HAS_FILES = 0x04;
+
+/** COMMIT and ABORT: the time, then, if there are any, flags and counted lists. */
+export function logEnding(records: RecordBuilder, kind: 'commit' | 'abort', ending: Ending): Lsn {
+  const { xid, subxids, dropped } = ending;
+  const lists = (subxids.length > 0 ? HAS_SUBXIDS : 0) | (dropped.length > 0 ? HAS_FILES : 0);
+  const maxBytes = TIME_BYTES + 3 * 4 + 4 * subxids.length + FILE_NODE_BYTES * dropped.length;
+  const { bytes, view } = memoryOf(Buffer.alloc(maxBytes));
+  let at = TIME_BYTES;
+  if (lists !== 0) at = bytes.writeUInt32LE(lists, at);
+  if (lists & HAS_SUBXIDS) at = bytes.writeUInt32LE(subxids.length, at);
+  for (const subxid of subxids) at = bytes.writeUInt32LE(subxid, at);
+  if (lists & HAS_FILES) at = bytes.writeUInt32LE(dropped.length, at);
+  for (const file of dropped) {
+    writeFileNode(view, at, file);
+    at += FILE_NODE_BYTES;
+  }
+  return records.plainRecord(RECORD[kind] | (lists && HAS_INFO), xid, bytes.subarray(0, at));
+}
+
+export function decodeEnding({ type, xid, main: { view } }: WalRecord): Ending {
+  let at = TIME_BYTES;
+  const take = (length: number): number => (at += length) - length;
+  const word = (): number => view.getUint32(take(4), true);
+  const file = (): FileId => readFileNode(view, take(FILE_NODE_BYTES));
+  const lists = type & HAS_INFO ? word() : 0;
+  const subxids = lists & HAS_SUBXIDS ? Array.from({ length: word() }, word) : [];
+  const dropped = lists & HAS_FILES ? Array.from({ length: word() }, file) : [];
+  return { xid, subxids, dropped };
+}
+
+const MESSAGE_DATABASE = 0;
+const MESSAGE_TRANSACTIONAL = 4;
+const MESSAGE_PREFIX_SIZE = 8;
+const MESSAGE_SIZE = 16;
+const MESSAGE_PREFIX = 24;
+const PREFIX = 'bulkcheck\0';
+const MESSAGE_PAYLOAD = MESSAGE_PREFIX + PREFIX.length;
+
+const Changes = t.array(t.tuple([t.string, t.union([t.string, t.null])]));
+
+/** A transactional logical message, holding the JSON pairs `[key, text or null]`. */
+export function logEntries(records: RecordBuilder, xid: Xid, changes: EntryChanges): void {
+  const payload = JSON.stringify([...changes]);
+  const payloadBytes = Buffer.byteLength(payload);
+  const bytes = Buffer.alloc(MESSAGE_PAYLOAD + payloadBytes);
+  bytes.writeUInt32LE(DATABASE, MESSAGE_DATABASE);
+  bytes.writeUInt8(1, MESSAGE_TRANSACTIONAL);
+  bytes.writeUInt32LE(PREFIX.length, MESSAGE_PREFIX_SIZE);
+  bytes.writeUInt32LE(payloadBytes, MESSAGE_SIZE);
+  bytes.write(PREFIX + payload, MESSAGE_PREFIX);
+  records.plainRecord(RECORD.message, xid, bytes);
+}
+
+export function decodeEntries(record: WalRecord): EntryChanges {
+  const changes = Changes.decode(JSON.parse(record.main.bytes.toString('utf8', MESSAGE_PAYLOAD)));
+  if (isLeft(changes)) {
+    throw new DamageError(`the WAL record at ${formatLsn(record.start)} is no catalog change`);
+  }
+  return new Map(changes.right.map(([key, text]) => [key, text ?? undefined]));
+}

@@ -1,0 +1,171 @@
+/**
+ * A transaction is a stack of levels, one more for each savepoint. A level takes an xid when it first
+ * writes, and keeps track of what must end with it:
+ *
+ *   level 2   xid 9                   ROLLBACK TO 1 aborts 9, 7 and 8, and removes their files
+ *   level 1   xid 7, released [8]     RELEASE 1 hands 7, 8, 9 and their files to level 0
+ *   level 0   xid 6                   COMMIT names all xids that are left in one record
+ */
+import assert from 'node:assert/strict';
+import type {
+  EntryChanges,
+  FileId,
+  HeapInserter,
+  HeapScan,
+  InsertOptions,
+  Savepoint,
+  Snapshot,
+  Transaction,
+} from '../api.js';
+import type { Cluster } from '../cluster.js';
+import { Inserter } from '../heap/inserter.js';
+import { Scan } from '../heap/scan.js';
+import { applyAbort, applyCommit } from './endings.js';
+import { logCreate, logEnding, logEntries } from './records.js';
+import { NO_XID, type Xid } from './status.js';
+import { Visibility } from './visibility.js';
+
+class Level {
+  xid = NO_XID;
+  /** The xids of subtransactions released into this one. */
+  readonly released: Xid[] = [];
+  readonly created = new Set<FileId>();
+  readonly dropped = new Set<FileId>();
+
+  absorb(child: Level): void {
+    if (child.xid !== NO_XID) this.released.push(child.xid);
+    for (const xid of child.released) this.released.push(xid);
+    for (const file of child.created) this.created.add(file);
+    for (const file of child.dropped) this.dropped.add(file);
+  }
+}
+
+export class LoggedTransaction implements Transaction {
+  /** Empty once the transaction has ended. */
+  private readonly levels = [new Level()];
+  /** The xids of all levels, less those rolled back. */
+  private readonly ownXids = new Set<Xid>();
+  private commandId = 0;
+  private commandUsed = false;
+
+  constructor(private readonly cluster: Cluster) {}
+
+  savepoint(): Savepoint {
+    this.innermost();
+    return this.levels.push(new Level()) - 1;
+  }
+
+  release(savepoint: Savepoint): void {
+    assert(savepoint > 0, 'savepoints count from 1');
+    const level = this.takeFrom(savepoint);
+    this.innermost().absorb(level);
+  }
+
+  rollbackTo(savepoint: Savepoint): void {
+    assert(savepoint > 0, 'savepoints count from 1');
+    this.undo(this.takeFrom(savepoint));
+    this.levels.push(new Level());
+  }
+
+  nextCommand(): void {
+    if (this.commandUsed) this.commandId++;
+    this.commandUsed = false;
+  }
+
+  snapshot(): Snapshot {
+    const { nextXid, running } = this.cluster.status;
+    return { nextXid, runningXids: new Set(running), commandId: this.commandId };
+  }
+
+  createFile(): FileId {
+    const { files, records } = this.cluster;
+    const level = this.innermost();
+    const { id, creator } = files.add(files.nextId, this.xidOf(level));
+    level.created.add(id);
+    logCreate(records, creator, id);
+    return id;
+  }
+
+  dropFile(file: FileId): void {
+    this.innermost().dropped.add(this.cluster.files.get(file).id);
+  }
+
+  isNew(file: FileId): boolean {
+    return this.innermost().created.has(file);
+  }
+
+  isUncommitted(file: FileId): boolean {
+    return this.levels.some((level) => level.created.has(file));
+  }
+
+  inserter(file: FileId, options: InsertOptions): HeapInserter {
+    const level = this.innermost();
+    // Nothing can hide a frozen row, so an abort must take the whole file away.
+    assert(!options.frozen || this.isNew(file), 'frozen rows go only into a new file');
+    this.commandUsed = true;
+    const author = { commandId: this.commandId, xid: () => this.xidOf(level) };
+    return new Inserter(this.cluster, this.cluster.files.get(file), options, author);
+  }
+
+  scan(file: FileId, snapshot: Snapshot): HeapScan {
+    this.innermost();
+    const { files, status } = this.cluster;
+    const visibility = new Visibility(status, snapshot, this.ownXids);
+    return new Scan(this.cluster, files.get(file).heap, visibility);
+  }
+
+  commit(changes: EntryChanges): void {
+    const { cluster } = this;
+    const top = this.takeFrom(0);
+    if (top.xid === NO_XID && top.dropped.size === 0 && changes.size === 0) return;
+    const xid = top.xid === NO_XID ? cluster.status.start() : top.xid;
+    const ending = { xid, subxids: top.released, dropped: [...top.dropped] };
+    if (changes.size > 0) logEntries(cluster.records, xid, changes);
+    const commitLsn = logEnding(cluster.records, 'commit', ending);
+    // Nobody may learn of the commit, and no dropped file may go, before the record is durable.
+    cluster.wal.flush(commitLsn);
+    applyCommit(cluster, ending, changes);
+    cluster.checkpointIfDue();
+  }
+
+  abort(): void {
+    this.undo(this.takeFrom(0));
+  }
+
+  /** The record needs no flush: a transaction without a commit record has aborted anyway. */
+  private undo(level: Level): void {
+    if (level.xid === NO_XID) return;
+    const ending = { xid: level.xid, subxids: level.released, dropped: [...level.created] };
+    for (const xid of [level.xid, ...level.released]) this.ownXids.delete(xid);
+    logEnding(this.cluster.records, 'abort', ending);
+    applyAbort(this.cluster, ending);
+  }
+
+  /** Pops the level at `depth`, with all deeper ones folded into it. */
+  private takeFrom(depth: number): Level {
+    this.innermost();
+    const [level, ...deeper] = this.levels.splice(depth);
+    assert(level !== undefined, 'the savepoint exists');
+    for (const child of deeper) level.absorb(child);
+    return level;
+  }
+
+  /** Enclosing levels get their xids first, so a level without one has no work beneath it. */
+  private xidOf(level: Level): Xid {
+    assert(this.levels.includes(level), 'an inserter ends with its subtransaction');
+    for (const outer of this.levels) {
+      if (level.xid !== NO_XID) break;
+      if (outer.xid !== NO_XID) continue;
+      outer.xid = this.cluster.status.start();
+      this.ownXids.add(outer.xid);
+    }
+    return level.xid;
+  }
+
+  /** Fails unless the transaction and its store are open. */
+  private innermost(): Level {
+    const level = this.levels.at(-1);
+    assert(level !== undefined && !this.cluster.closed, 'the transaction is open');
+    return level;
+  }
+}
