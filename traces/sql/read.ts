@@ -20,12 +20,12 @@ export interface ReadScript {
 /** `path` names the script in messages, and COPY's files are found beside it. */
 export async function readScript(text: Buffer, path: string): Promise<ReadScript> {
   await loadModule();
-  const source = new Lines(text);
-  const script = new Script(source, dirname(path));
   const operations: Operation[] = [];
   const lines: number[] = [];
   let line = 1;
   try {
+    const source = new Lines(text);
+    const script = new Script(source, dirname(path));
     for (const piece of split(source)) {
       line = piece.line;
       const operation = script.read(piece);
@@ -34,13 +34,13 @@ export async function readScript(text: Buffer, path: string): Promise<ReadScript
       operations.push(operation);
       lines.push(line);
     }
+    return { trace: { version: TRACE_VERSION, settings: script.settings, operations }, lines };
   } catch (error) {
     const at = (where: number, why: string): Error => new InputError(`${path}:${where}: ${why}`);
     if (error instanceof ScriptFault) throw at(error.line, error.message);
     if (error instanceof Unsupported) throw at(line, error.message);
     throw isStackOverflow(error) ? at(line, TOO_DEEP) : error;
   }
-  return { trace: { version: TRACE_VERSION, settings: script.settings, operations }, lines };
 }
 
 function checkAgainstCodec(operation: Operation, line: number): void {

@@ -1,6 +1,8 @@
 /** A script's lines. They stay bytes, since COPY data need not be text. */
+import { ScriptFault } from './fault.js';
 
 const NEWLINE = 0x0a;
+const RETURN = 0x0d;
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 export class Lines {
@@ -10,6 +12,9 @@ export class Lines {
   private at: number;
 
   constructor(script: Buffer) {
+    if (!script.includes(NEWLINE) && script.includes(RETURN)) {
+      throw new ScriptFault(1, 'lines end in CR alone; psql needs LF or CRLF');
+    }
     this.bytes = withUnixNewlines(script);
     this.at = this.bytes.subarray(0, 3).equals(BYTE_ORDER_MARK) ? 3 : 0;
   }
@@ -30,6 +35,13 @@ export class Lines {
       const end = this.at;
       const line = this.take();
       if (line === undefined || /^\\\.\r?\n?$/.test(line)) return this.bytes.subarray(start, end);
+      // psql would miss this ending, and send the rest of the script as data.
+      if (/^[ \t]*\\\.[ \t]*\r?\n?$/.test(line)) {
+        throw new ScriptFault(
+          this.number,
+          'the \\. that ends COPY data must have no spaces around it',
+        );
+      }
     }
   }
 }
@@ -37,7 +49,7 @@ export class Lines {
 /** If every line ends in CRLF an editor put them there. If only some do, they may be data. */
 function withUnixNewlines(script: Buffer): Buffer {
   for (let at = script.indexOf(NEWLINE); at >= 0; at = script.indexOf(NEWLINE, at + 1)) {
-    if (script[at - 1] !== 0x0d) return script;
+    if (script[at - 1] !== RETURN) return script;
   }
   return Buffer.from(script.toString('latin1').replaceAll('\r\n', '\n'), 'latin1');
 }

@@ -17,8 +17,8 @@ type Copy = OperationOf<'copy'>;
 const NOT_INLINE: readonly RegExp[] = [
   // It would move the end of the comment.
   /\/\*|\*\//,
-  // psql would end the data here.
-  /^\\\.$/m,
+  // It would end the data, or look like a mistyped end.
+  /^[ \t]*\\\.[ \t]*$/m,
   // The `\.` must start a line, for psql and for the server, to which a backslash escapes a newline.
   /[^\n]$|\\\n$/,
   // Editors and terminals change these, and a carriage return changes how the `\.` line must end.

@@ -1,0 +1,112 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { InputError } from '../errors.js';
+import { hostileBytes, hostileTrace } from './hostile.testing.js';
+import { readScript } from './read.js';
+import { traceToSql } from './write.js';
+
+const read = (sql: string | Uint8Array) => readScript(Buffer.from(sql), 'in/a.sql');
+const operationsOf = async (sql: string | Uint8Array) => (await read(sql)).trace.operations;
+
+describe('the saved cases', () => {
+  const folder = join(import.meta.dirname, '../corpus/cases');
+  it.each(readdirSync(folder).filter((name) => name.endsWith('.sql')))('%s', async (name) => {
+    const text = readFileSync(join(folder, name));
+    const { trace } = await readScript(text, join(folder, name));
+    expect(trace.operations).toHaveLength(text.toString().match(/;$|^\\copy|^-- @crash/gm)!.length);
+    expect((await read(traceToSql(trace))).trace).toStrictEqual(trace);
+  });
+});
+
+describe('splitting', () => {
+  it('gives each operation its line', async () => {
+    const script = '-- note\nBEGIN; COPY t\nFROM STDIN; COMMIT;\n1\n\\.\n\n-- @crash\n;;\nTABLE t';
+    const { trace, lines } = await read(script);
+    expect(trace.operations.map(({ kind }) => kind).join()).toBe('begin,copy,commit,crash,select');
+    expect(lines).toEqual([2, 2, 3, 7, 9]);
+  });
+
+  it.each([
+    ["'a;\n-- @crash\n\\q'", 'a;\n-- @crash\n\\q'],
+    ["'a\\'", 'a\\'],
+    ["e'a''\\';'", "a'';"],
+    ["$x$ $$;' $x$", " $$;' "],
+    ["/* ' /* ; */\n-- @crash\n */ 'a' -- ';\n", 'a'],
+  ])('sees one string in %j', async (sql, value) => {
+    expect(await operationsOf(`SELECT ${sql}; END`)).toMatchObject([
+      { query: { items: [{ value: { value } }] } },
+      { kind: 'commit' },
+    ]);
+  });
+
+  it.each([
+    ['-- @crash\n\xff\r\n\\.x\n\\.\nEND', '-- @crash\n\xff\r\n\\.x\n'],
+    ['1\n\\.', '1\n'],
+    ['1\n2', '1\n2'],
+    ['\\.\n', ''],
+  ])('takes COPY data from %j', async (rest, data) => {
+    const [copy] = await operationsOf(Buffer.from(`COPY t FROM STDIN;\n${rest}`, 'latin1'));
+    expect(copy).toMatchObject({ data: { bytes: Buffer.from(data, 'latin1') } });
+  });
+
+  it('finds a file beside the script without opening it', async () => {
+    expect(await operationsOf("\\copy t FROM 'it''s here.tsv'")).toMatchObject([
+      { data: { kind: 'file', path: resolve("in/it's here.tsv") } },
+    ]);
+  });
+
+  it('reads settings', async () => {
+    const script = "-- @set bulkcheck.batch_rows = 3\n--@set bulkcheck.strategy='single'\n";
+    expect((await read(script)).trace.settings).toEqual({
+      'bulkcheck.batch_rows': 3,
+      'bulkcheck.strategy': 'single',
+    });
+  });
+});
+
+it.each([
+  ['start transaction; end; begin work; abort', 'BEGIN; COMMIT; BEGIN; ROLLBACK'],
+  ['TABLE public.T', 'SELECT * FROM t'],
+  ['SELECT ALL u.* FROM t u ORDER BY k ASC', 'SELECT * FROM t AS u ORDER BY k'],
+  ['SELECT a != +1, -(+2), 007, a ISNULL, a$b$', 'SELECT a <> 1, -2, 7, a IS NULL, "a$b$"'],
+  ['SELECT +a', 'SELECT a * 1::smallint'],
+  ["SELECT CAST(a AS integer), int8 '1', a::bool", "SELECT a::int4, '1'::bigint, a::boolean"],
+  ['SELECT pg_catalog.md5(a), CAST(tableoid AS regclass)', 'SELECT md5(a), tableoid::regclass'],
+  ['SELECT 1 INTO t', 'CREATE TABLE t AS (SELECT 1) WITH DATA'],
+  ['INSERT INTO t DEFAULT VALUES', 'INSERT INTO t VALUES (DEFAULT)'],
+  ['TRUNCATE TABLE a, b CONTINUE IDENTITY CASCADE', 'TRUNCATE a, b'],
+  [
+    'CREATE TABLE t (a int NULL CONSTRAINT u UNIQUE, CHECK (b), b bool CONSTRAINT n NOT NULL PRIMARY KEY)',
+    'CREATE TABLE t (a int, b bool NOT NULL, CONSTRAINT u UNIQUE (a), CHECK (b), PRIMARY KEY (b))',
+  ],
+  [
+    "COPY t FROM stdin WITH DELIMITER AS '|' NULL '' FREEZE",
+    "COPY t FROM STDIN (FREEZE on, NULL '', DELIMITER '|')",
+  ],
+  ["COPY t FROM STDIN (FORMAT TEXT, FREEZE false, HEADER 0, ENCODING 'UTF8')", 'COPY t FROM STDIN'],
+  ['\\COPY t("a from b")from x.tsv (freeze);', 'COPY t ("a from b") FROM \'x.tsv\' (FREEZE 1)'],
+  ['\\copy t from stdin\n1\n\\.', 'COPY t FROM STDIN;\n1\n\\.'],
+  ['\\timing\n\\timing', '\\timing on\n\\timing off'],
+])('reads %j as %j', async (spelling, plain) => {
+  expect(await operationsOf(spelling)).toStrictEqual(await operationsOf(plain));
+});
+
+it('reads or refuses a damaged script, and fails in no other way', async () => {
+  const property = fc.asyncProperty(
+    hostileTrace,
+    fc.nat(),
+    hostileBytes,
+    async (trace, n, junk) => {
+      const script = Buffer.from(traceToSql(trace));
+      const at = n % script.length;
+      const damaged = Buffer.concat([script.subarray(0, at), junk, script.subarray(at + (n % 7))]);
+      await read(damaged).catch((error: unknown) => {
+        expect(error).toBeInstanceOf(InputError);
+        expect(String(error)).toMatch(/^Error: in\/a\.sql:\d+: /);
+      });
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 500 });
+});

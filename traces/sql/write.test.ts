@@ -1,0 +1,100 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import type { OperationOf } from '../language/operation.js';
+import { hostileBytes, hostileTrace } from './hostile.testing.js';
+import { nameToSql, quoteName } from './quote.js';
+import { readScript } from './read.js';
+import { Lines } from './reader/lines.js';
+import { split } from './reader/splitter.js';
+import { copyToSql, operationToSql, statementToSql, traceToSql } from './write.js';
+
+const read = async (sql: string) => (await readScript(Buffer.from(sql), 'a.sql')).trace;
+
+function copyOf(bytes: Buffer): OperationOf<'copy'> {
+  return { kind: 'copy', table: 't', options: {}, data: { kind: 'inline', bytes } };
+}
+
+describe('names', () => {
+  it.each([
+    ['k_1', 'k_1', 'k_1'],
+    ['text', 'text', 'text'],
+    ['int', '"int"', '"int"'],
+    ['K', '"K"', '"K"'],
+    ['a$', '"a$"', '"a$"'],
+    ['é"', '"é"""', '"é"""'],
+    ['system_user', 'system_user', '"system_user"'],
+    ['a\n\\', '"a\n\\"', 'U&"a\\000a\\\\"'],
+  ])('%j prints as %j and is written as %j', (name, printed, written) => {
+    expect([quoteName(name), nameToSql(name)]).toEqual([printed, written]);
+  });
+});
+
+describe('statements', () => {
+  it.each([
+    'SELECT a + b * c, (a + b) * c, a - (b - c), a - b - c, a - -1, -(-a), (-1)::text',
+    'SELECT NOT a = b OR c AND (d OR e), (a = b) = c, a || b IS NULL, (NOT a) IS NOT NULL',
+    "SELECT 'it''s', E'a\\\\b\\n', count(*) AS n FROM t AS u WHERE true ORDER BY 1 DESC NULLS LAST",
+    'CREATE TABLE t (k int NOT NULL DEFAULT 1 + 1, b boolean DEFAULT (NOT true), UNIQUE (k))',
+    'CREATE TABLE p PARTITION OF t FOR VALUES FROM (MINVALUE, -1) TO (0, MAXVALUE)',
+    'INSERT INTO t (k) SELECT n FROM generate_series(9, 1, -2) AS g(n)',
+  ])('are written plainly: %s', async (sql) => {
+    expect((await read(sql)).operations.map(operationToSql)).toEqual([`${sql};`]);
+  });
+
+  it('leave out the data of a COPY', () => {
+    const copy = { ...copyOf(Buffer.from('1\n')), options: { freeze: true, null: '' } } as const;
+    expect(statementToSql(copy)).toBe("COPY t FROM STDIN (FREEZE, NULL '')");
+    expect(copyToSql(copy, "'/dev/blob'")).toBe("COPY t FROM '/dev/blob' (FREEZE, NULL '')");
+  });
+});
+
+describe('COPY data', () => {
+  it('stands in the script as it is when it can', () => {
+    expect(operationToSql(copyOf(Buffer.from("1\tit's; é\n2\t\\N\n")))).toBe(
+      "COPY t FROM STDIN; /* data:\n1\tit's; é\n2\t\\N\n\\.\n*/",
+    );
+  });
+
+  it('is staged otherwise', () => {
+    expect(
+      operationToSql(copyOf(Buffer.from("1\t'\r\n\\.\n\xff\0", 'latin1'))).split('\n'),
+    ).toEqual([
+      '\\o bulkcheck-copy.tmp',
+      "\\qecho -n '1\\t''\\r\\n'",
+      "\\qecho -n '\\\\.\\n'",
+      "\\qecho -n '\\xff\\377'",
+      '\\o',
+      "\\copy t FROM 'bulkcheck-copy.tmp'",
+    ]);
+  });
+
+  it('neither runs nor swallows the next statement when the COPY never reads it', () => {
+    const property = fc.property(hostileBytes, (bytes) => {
+      const script = `${operationToSql(copyOf(bytes))}\nCOMMIT;\n`;
+      const run = [...split(new Lines(Buffer.from(script)))]
+        .map(({ text }) => text)
+        .filter((text) => !/^(o|o bulkcheck-copy\.tmp|qecho -n '(?:[^'\\]|''|\\.)*')$/.test(text));
+      expect(run).toEqual([expect.stringMatching(/^copy t FROM \S+$/i), 'COMMIT']);
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+  });
+});
+
+describe('a written script', () => {
+  it('reads back as the same trace, even once saved on Windows', async () => {
+    const property = fc.asyncProperty(hostileTrace, async (trace) => {
+      const sql = traceToSql(trace);
+      expect(await read(sql)).toStrictEqual(trace);
+      expect(await read(`\uFEFF${sql.trimEnd().replaceAll('\n', '\r\n')}`)).toStrictEqual(trace);
+    });
+    await fc.assert(property, { seed: 2, numRuns: 300 });
+  });
+
+  it('starts no line like a directive that is not one', () => {
+    const property = fc.property(hostileTrace, (trace) => {
+      const crashes = trace.operations.filter(({ kind }) => kind === 'crash');
+      expect(traceToSql(trace).match(/^-- @crash/gm) ?? []).toHaveLength(crashes.length);
+    });
+    fc.assert(property, { seed: 3, numRuns: 300 });
+  });
+});
