@@ -6,21 +6,13 @@
  */
 import { align8 } from '../../wal/bytes.js';
 import type { TupleId } from '../api.js';
-import {
-  PAGE_HEADER_BYTES,
-  pageLower,
-  pageUpper,
-  PD_FLAGS,
-  PD_LOWER,
-  PD_UPPER,
-} from '../pages/page.js';
+import { PAGE_HEADER_BYTES, pageLower, pageUpper, PD_FLAGS, setPageBounds } from '../pages/page.js';
 
 export const T_XMIN = 0;
 export const T_CID = 8;
-const T_CTID = 12;
+export const T_CTID = 12;
 export const T_INFOMASK2 = 18;
 export const T_INFOMASK = 20;
-export const T_HOFF = 22;
 export const T_BITS = 23;
 export const MIN_TUPLE_BYTES = 24;
 
@@ -33,7 +25,7 @@ export const XMAX_INVALID = 0x0800;
 
 export const MAX_TUPLES_PER_PAGE = 291;
 const LINE_POINTER_BYTES = 4;
-const LP_NORMAL = 1 << 15;
+export const LP_NORMAL = 1 << 15;
 const PD_ALL_VISIBLE = 0x0004;
 
 export function tupleId(block: number, line: number): TupleId {
@@ -59,31 +51,23 @@ export function tupleLength(pointer: number): number {
 
 /** The room for one more tuple, once its line pointer is paid for. */
 export function freeBytes(page: DataView): number {
-  if (lineCount(page) >= MAX_TUPLES_PER_PAGE) return 0;
   return Math.max(0, pageUpper(page) - pageLower(page) - LINE_POINTER_BYTES);
 }
 
-/**
- * Adds a line for a tuple that fits, stamps the header up to and including ctid, and returns the
- * tuple's offset. The space comes from the hole, so xmax and all padding are zero already.
- */
-export function addTuple(
-  page: DataView,
-  block: number,
-  length: number,
-  xmin: number,
-  cmin: number,
-): number {
+/** ctid stores a block number as two halves, the high one first. */
+export function ctidBlockWord(block: number): number {
+  return (block >>> 16) | (block << 16);
+}
+
+/** Adds a line for a tuple that fits, fills in xmin and ctid, and returns the tuple's offset. */
+export function addTuple(page: DataView, block: number, length: number, xmin: number): number {
   const lower = pageLower(page);
   const at = pageUpper(page) - align8(length);
   page.setInt32(lower, at | LP_NORMAL | (length << 17), true);
-  page.setUint16(PD_LOWER, lower + LINE_POINTER_BYTES, true);
-  page.setUint16(PD_UPPER, at, true);
+  setPageBounds(page, lower + LINE_POINTER_BYTES, at);
   page.setUint32(at + T_XMIN, xmin, true);
-  page.setUint32(at + T_CID, cmin, true);
-  // The block number is stored as two halves, the high one first.
-  page.setInt32(at + T_CTID, (block >>> 16) | (block << 16), true);
-  page.setUint16(at + T_CTID + 4, ((lower - PAGE_HEADER_BYTES) >> 2) + 1, true);
+  page.setInt32(at + T_CTID, ctidBlockWord(block), true);
+  page.setUint16(at + T_CTID + 4, lineCount(page), true);
   return at;
 }
 

@@ -19,14 +19,8 @@ import { INIT_PAGE, RECORD } from '../../wal/record-types.js';
 import type { Frame } from '../pages/frame.js';
 import { pageLower, pageLsn, pageUpper } from '../pages/page.js';
 import type { Xid } from '../transactions/status.js';
-import {
-  lineCount,
-  linePointer,
-  T_BITS,
-  T_INFOMASK2,
-  tupleLength,
-  tupleOffset,
-} from './heap-page.js';
+import { lineCount, linePointer, T_INFOMASK2, tupleLength, tupleOffset } from './heap-page.js';
+import { packedBytes, packTuples } from './tuple-copy.js';
 
 export const ALL_VISIBLE_CLEARED = 0x01;
 export const LAST_IN_BATCH = 0x02;
@@ -94,7 +88,7 @@ export function logMultiInsert(
   const page = heap.view;
   const firstLine = lineCount(page) - count + 1;
   const init = firstLine === 1;
-  const dataBytes = packedBytes(page, firstLine, count);
+  const dataBytes = packedBytes(heap, firstLine, count);
   const listedLines = init ? 0 : count;
 
   const out = records.begin(MAX_BODY_BYTES);
@@ -103,7 +97,7 @@ export function logMultiInsert(
   records.mainDataHeader(MULTI_LINES + 2 * listedLines);
 
   if (imaged) records.image(heap.bytes, pageLower(page), pageUpper(page));
-  else packTuples(page, firstLine, count, out, records.take(dataBytes));
+  else packTuples(heap, firstLine, count, out, records.take(dataBytes));
   if (mapImaged) records.image(map.bytes, 0, 0);
 
   const main = records.take(MULTI_LINES + 2 * listedLines);
@@ -133,30 +127,4 @@ function referenceMap(log: Log, map: Frame): boolean {
   if (imaged) log.records.imageHeader(1, map, 0, 0);
   else log.records.blockHeader(1, map, lsn === NO_LSN ? WILL_INIT : 0, 0);
   return imaged;
-}
-
-function packedBytes(page: DataView, firstLine: number, count: number): number {
-  let bytes = 0;
-  for (let line = firstLine; line < firstLine + count; line++) {
-    bytes += (bytes & 1) + 2 + tupleLength(linePointer(page, line)) - T_INFOMASK2;
-  }
-  return bytes;
-}
-
-function packTuples(
-  page: DataView,
-  firstLine: number,
-  count: number,
-  out: DataView,
-  start: number,
-): void {
-  let at = start;
-  for (let line = firstLine; line < firstLine + count; line++) {
-    if ((at - start) & 1) out.setUint8(at++, 0);
-    const pointer = linePointer(page, line);
-    const length = tupleLength(pointer);
-    out.setUint16(at, length - T_BITS, true);
-    copyBytes(page, tupleOffset(pointer) + T_INFOMASK2, out, at + 2, length - T_INFOMASK2);
-    at += 2 + length - T_INFOMASK2;
-  }
 }

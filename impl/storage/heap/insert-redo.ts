@@ -87,6 +87,6 @@ function restoreTuple(
   length: number,
 ): void {
   assert(line === lineCount(frame.view) + 1, 'redo finds the page as the insert found it');
-  const at = addTuple(frame.view, frame.block, length, xid, 0);
+  const at = addTuple(frame.view, frame.block, length, xid);
   copyBytes(data, from, frame.view, at + T_INFOMASK2, length - T_INFOMASK2);
 }

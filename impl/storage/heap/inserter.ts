@@ -7,7 +7,7 @@
  * change that is not yet logged.
  */
 import { SqlError } from '../../../traces/errors.js';
-import { align8, copyBytes, type Memory, memoryOf } from '../../wal/bytes.js';
+import { align8, type Memory, memoryOf } from '../../wal/bytes.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import {
   type HeapInserter,
@@ -22,15 +22,10 @@ import { NO_XID, type Xid } from '../transactions/status.js';
 import { NO_BLOCK } from './free-space.js';
 import type { HeapFile } from './heap-files.js';
 import {
-  addTuple,
-  CONTENT_BITS,
   freeBytes,
   isAllVisible,
   lineCount,
-  MIN_TUPLE_BYTES,
   setAllVisible,
-  T_HOFF,
-  T_INFOMASK2,
   tupleId,
   XMAX_INVALID,
   XMIN_FROZEN,
@@ -42,6 +37,7 @@ import {
   logInsert,
   logMultiInsert,
 } from './insert-records.js';
+import { copyToPage, type Stamp } from './tuple-copy.js';
 import { ALL_FROZEN, ALL_VISIBLE, mapBlockOf, setMapBits } from './visibility-map.js';
 
 /** A page with this much room takes any tuple that fits, whatever the fillfactor. */
@@ -57,8 +53,9 @@ export interface Author {
 
 export class Inserter implements HeapInserter {
   private readonly reservedBytes: number;
-  private readonly visibilityBits: number;
-  private xid = NO_XID;
+  private readonly stamp: Stamp;
+  /** A single tuple goes onto its page as a batch of one. */
+  private readonly one = { offsets: new Int32Array(1), lengths: new Int32Array(1), count: 1 };
   /** The last page used. The pool may have given the frame to another page since. */
   private frame: Frame | undefined = undefined;
   private source: Memory = NO_SOURCE;
@@ -70,18 +67,28 @@ export class Inserter implements HeapInserter {
     private readonly author: Author,
   ) {
     this.reservedBytes = Math.floor((PAGE_BYTES * (100 - options.fillfactor)) / 100);
-    this.visibilityBits = options.frozen ? XMAX_INVALID | XMIN_FROZEN : XMAX_INVALID;
+    const infomask = options.frozen ? XMAX_INVALID | XMIN_FROZEN : XMAX_INVALID;
+    this.stamp = { xmin: NO_XID, cmin: author.commandId, infomask };
   }
 
   insert(bytes: Buffer, start: number, length: number): TupleId {
     const heap = this.pageFor(length);
     const map = isAllVisible(heap.view) ? this.mark(heap, false) : undefined;
-    this.place(heap, this.viewOf(bytes), start, length);
-    logInsert(this.cluster, this.xid, heap, map, map === undefined ? 0 : ALL_VISIBLE_CLEARED);
+    this.one.offsets[0] = start;
+    this.one.lengths[0] = length;
+    copyToPage(heap, this.stamp, this.viewOf(bytes), this.one, 0, 0);
+    logInsert(
+      this.cluster,
+      this.stamp.xmin,
+      heap,
+      map,
+      map === undefined ? 0 : ALL_VISIBLE_CLEARED,
+    );
     return tupleId(heap.block, lineCount(heap.view));
   }
 
   insertBatch(batch: TupleBatch, ids?: Float64Array): void {
+    const source = this.viewOf(batch.bytes);
     for (let done = 0; done < batch.count;) {
       const heap = this.pageFor(batch.lengths[done]!);
       const linesBefore = lineCount(heap.view);
@@ -91,44 +98,15 @@ export class Inserter implements HeapInserter {
       if (!this.options.frozen && isAllVisible(heap.view)) flags = ALL_VISIBLE_CLEARED;
       const map = flags === 0 ? undefined : this.mark(heap, flags === ALL_FROZEN_SET);
 
-      const count = this.fill(heap, batch, done);
+      const count = copyToPage(heap, this.stamp, source, batch, done, this.reservedBytes);
       if (ids !== undefined) {
         const firstId = tupleId(heap.block, linesBefore + 1);
         for (let index = 0; index < count; index++) ids[done + index] = firstId + index;
       }
       done += count;
       if (done === batch.count) flags |= LAST_IN_BATCH;
-      logMultiInsert(this.cluster, this.xid, heap, map, flags, count);
+      logMultiInsert(this.cluster, this.stamp.xmin, heap, map, flags, count);
     }
-  }
-
-  /** Places the tuple at `first`, which fits, and all that fit after it. Returns how many. */
-  private fill(heap: Frame, batch: TupleBatch, first: number): number {
-    const { offsets, lengths, count } = batch;
-    const source = this.viewOf(batch.bytes);
-    let next = first;
-    do {
-      this.place(heap, source, offsets[next]!, lengths[next]!);
-      next++;
-    } while (next < count && align8(lengths[next]!) + this.reservedBytes <= freeBytes(heap.view));
-    return next - first;
-  }
-
-  private place(heap: Frame, source: DataView, start: number, length: number): void {
-    if (length < MIN_TUPLE_BYTES) throw new RangeError('a tuple is shorter than its header');
-    const page = heap.view;
-    const at = addTuple(page, heap.block, length, this.xid, this.author.commandId);
-    // infomask2 and infomask travel as one word.
-    const masks = source.getInt32(start + T_INFOMASK2, true) & (0xffff | (CONTENT_BITS << 16));
-    page.setInt32(at + T_INFOMASK2, masks | (this.visibilityBits << 16), true);
-    page.setUint16(at + T_HOFF, source.getUint16(start + T_HOFF, true), true);
-    copyBytes(
-      source,
-      start + MIN_TUPLE_BYTES,
-      page,
-      at + MIN_TUPLE_BYTES,
-      length - MIN_TUPLE_BYTES,
-    );
   }
 
   private pageFor(length: number): Frame {
@@ -142,7 +120,7 @@ export class Inserter implements HeapInserter {
     const stillTarget = frame?.owner === file.heap && frame.block === file.targetBlock;
     if (stillTarget && neededBytes <= freeBytes(frame.view)) return frame;
 
-    this.xid = this.author.xid();
+    this.stamp.xmin = this.author.xid();
     this.cluster.checkpointIfDue();
     this.frame = this.findPage(neededBytes);
     file.targetBlock = this.frame.block;

@@ -51,15 +51,16 @@ export class Scan implements HeapScan {
 
   private collect(frame: Frame): void {
     const { visibility, offsets, lengths, lines } = this;
-    const page = frame.view;
+    const { view: page, words } = frame;
     const allVisible = isAllVisible(page);
     const lastLine = lineCount(page);
     let count = 0;
     visibility.startPage();
     for (let line = 1; line <= lastLine; line++) {
       const pointer = linePointer(page, line);
-      if (!allVisible && !visibility.sees(page, tupleOffset(pointer))) continue;
-      offsets[count] = tupleOffset(pointer);
+      const offset = tupleOffset(pointer);
+      if (!allVisible && !visibility.sees(words, offset >> 2)) continue;
+      offsets[count] = offset;
       lengths[count] = tupleLength(pointer);
       lines[count++] = line;
     }

@@ -13,8 +13,8 @@ const PD_LSN_HIGH = 0;
 const PD_LSN_LOW = 4;
 export const PD_CHECKSUM = 8;
 export const PD_FLAGS = 10;
-export const PD_LOWER = 12;
-export const PD_UPPER = 14;
+const PD_LOWER = 12;
+const PD_UPPER = 14;
 const PD_SPECIAL = 16;
 const PD_PAGESIZE_VERSION = 18;
 
@@ -22,8 +22,7 @@ const LAYOUT_VERSION = 4;
 
 /** Turns zeros into an empty page. */
 export function formatPage(page: DataView): void {
-  page.setUint16(PD_LOWER, PAGE_HEADER_BYTES, true);
-  page.setUint16(PD_UPPER, PAGE_BYTES, true);
+  setPageBounds(page, PAGE_HEADER_BYTES, PAGE_BYTES);
   page.setUint16(PD_SPECIAL, PAGE_BYTES, true);
   page.setUint16(PD_PAGESIZE_VERSION, PAGE_BYTES | LAYOUT_VERSION, true);
 }
@@ -44,4 +43,9 @@ export function pageLower(page: DataView): number {
 
 export function pageUpper(page: DataView): number {
   return page.getUint16(PD_UPPER, true);
+}
+
+export function setPageBounds(page: DataView, lower: number, upper: number): void {
+  page.setUint16(PD_LOWER, lower, true);
+  page.setUint16(PD_UPPER, upper, true);
 }

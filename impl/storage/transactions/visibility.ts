@@ -1,13 +1,13 @@
+import assert from 'node:assert/strict';
 import type { Snapshot } from '../api.js';
-import {
-  T_CID,
-  T_INFOMASK,
-  T_XMIN,
-  XMIN_COMMITTED,
-  XMIN_FROZEN,
-  XMIN_INVALID,
-} from '../heap/heap-page.js';
+import * as layout from '../heap/heap-page.js';
 import { NO_XID, type TransactionStatus, type Xid } from './status.js';
+
+// Private constants, for the reason given in heap/tuple-copy.ts.
+const XMIN_WORD = layout.T_XMIN >> 2;
+const CID_WORD = layout.T_CID >> 2;
+const INFOMASK_WORD = layout.T_INFOMASK >> 2;
+const { XMIN_COMMITTED, XMIN_INVALID, XMIN_FROZEN } = layout;
 
 /** What an xid is to a snapshot. A `concurrent` one had not ended when the snapshot was taken. */
 type Standing = 'own' | 'concurrent' | 'committed' | 'aborted';
@@ -31,24 +31,27 @@ export class Visibility {
     this.lastXid = NO_XID;
   }
 
-  sees(page: DataView, tuple: number): boolean {
-    const hints = page.getUint16(tuple + T_INFOMASK, true) & XMIN_FROZEN;
+  /** `tuple` counts words. */
+  sees(page: Int32Array, tuple: number): boolean {
+    const hints = page[tuple + INFOMASK_WORD]! & XMIN_FROZEN;
     if (hints === XMIN_FROZEN) return true;
     if (hints === XMIN_INVALID) return false;
 
-    const xmin = page.getUint32(tuple + T_XMIN, true);
-    if (xmin !== this.lastXid) this.lastStanding = this.standingOf(xmin);
-    this.lastXid = xmin;
+    const xmin = page[tuple + XMIN_WORD]!;
+    if (xmin !== this.lastXid) {
+      this.lastStanding = this.standingOf(xmin);
+      this.lastXid = xmin;
+    }
     switch (this.lastStanding) {
       case 'committed':
         if (hints === 0) this.hint(page, tuple, XMIN_COMMITTED);
         return true;
       case 'own':
-        return page.getUint32(tuple + T_CID, true) < this.snapshot.commandId;
+        return page[tuple + CID_WORD]! < this.snapshot.commandId;
       case 'concurrent':
         return false;
       case 'aborted':
-        if (hints === XMIN_COMMITTED) throw new Error(`xid ${xmin} is hinted but never committed`);
+        assert(hints === 0, 'only a committed transaction is hinted as such');
         this.hint(page, tuple, XMIN_INVALID);
         return false;
     }
@@ -60,8 +63,8 @@ export class Visibility {
     return this.status.isCommitted(xid) ? 'committed' : 'aborted';
   }
 
-  private hint(page: DataView, tuple: number, bit: number): void {
-    page.setUint16(tuple + T_INFOMASK, page.getUint16(tuple + T_INFOMASK, true) | bit, true);
+  private hint(page: Int32Array, tuple: number, bit: number): void {
+    page[tuple + INFOMASK_WORD]! |= bit;
     this.hinted = true;
   }
 }
