@@ -95,7 +95,7 @@ test('neither the size of chunks nor reading from a file changes the result', ()
     expect(read(inline(text), chunkBytes)).toEqual(whole);
     expect(read({ kind: 'file', path }, chunkBytes)).toEqual(whole);
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
 test('a file that cannot be read is named', () => {

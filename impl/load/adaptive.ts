@@ -9,47 +9,55 @@
  *   runs    long        | short       | long        |
  *   method  batched     | batched     | single      | batched
  */
-import { TupleRun } from '../tuple/run.js';
+import { TupleList, type TupleRun } from '../tuple/run.js';
+import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
+import { SingleWriter } from './single.js';
 import type { BatchLimits, Writer } from './writer.js';
 
 const MIN_AVERAGE_RUN_ROWS = 1.3;
 
 export class AdaptiveWriter implements Writer {
-  private readonly buffer = new TupleRun();
-  private bufferedBytes = 0;
+  private readonly held: HeldTuples;
+  private readonly buffer: TupleList;
+  private readonly single = new SingleWriter();
   private leaf: Leaf | undefined = undefined;
   private batching = true;
   private recentRows = 0;
   private recentChanges = 0;
 
-  constructor(private readonly limits: BatchLimits) {}
+  constructor(private readonly limits: BatchLimits) {
+    this.held = new HeldTuples(limits);
+    this.buffer = new TupleList(this.held.bytes);
+  }
 
-  write(leaf: Leaf, run: TupleRun, index: number): void {
-    const { buffer, limits } = this;
+  write(leaf: Leaf, run: TupleRun, first: number, end: number): void {
     if (leaf !== this.leaf) {
       this.flush();
       if (this.leaf !== undefined) this.recentChanges++;
       this.leaf = leaf;
     }
 
-    const length = run.lengths[index]!;
-    if (this.batching) {
-      if (length > limits.batchBytes) this.flush();
-      buffer.copyFrom(run, index);
-      this.bufferedBytes += length;
-      if (buffer.count >= limits.batchRows || this.bufferedBytes >= limits.batchBytes) this.flush();
-    } else {
-      leaf.insert(run.bytes, run.offsets[index]!, length);
+    const { recheckRows } = this.limits;
+    let next = first;
+    while (next < end) {
+      let stop = Math.min(end, next + recheckRows - this.recentRows);
+      if (this.batching) stop = this.held.take(run, next, stop, this.buffer);
+      else this.single.write(leaf, run, next, stop);
+      if (this.held.isFull) this.flush();
+      this.recentRows += stop - next;
+      if (this.recentRows === recheckRows) this.recheck();
+      next = stop;
     }
-    if (++this.recentRows === limits.recheckRows) this.recheck();
   }
 
   flush(): void {
-    if (this.buffer.count === 0) return;
-    this.leaf?.insertBatch(this.buffer);
-    this.buffer.clear();
-    this.bufferedBytes = 0;
+    const { buffer, held } = this;
+    if (buffer.count === 0) return;
+    buffer.bytes = held.bytes;
+    this.leaf?.insertBatch(buffer);
+    buffer.count = 0;
+    held.clear();
   }
 
   private recheck(): void {

@@ -7,7 +7,8 @@
  *   held     | a1 | b1 | a2 | c1 | b2 |
  *   buffers  A: a1 a2    B: b1 b2    C: c1
  */
-import { TupleList, TupleRun } from '../tuple/run.js';
+import { TupleList, type TupleRun } from '../tuple/run.js';
+import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
 import type { BatchLimits, Writer } from './writer.js';
 
@@ -17,25 +18,23 @@ interface LeafBuffer {
 }
 
 export class BufferedWriter implements Writer {
-  private readonly held = new TupleRun();
-  private heldBytes = 0;
+  private readonly held: HeldTuples;
   /** Oldest first, which is the order in which they are flushed. */
   private buffers: LeafBuffer[] = [];
   private readonly byLeafNumber: (LeafBuffer | undefined)[] = [];
   /** Input spread over many leaves would otherwise allocate a buffer for most rows. */
   private readonly spares: LeafBuffer[] = [];
 
-  constructor(private readonly limits: BatchLimits) {}
+  constructor(private readonly limits: BatchLimits) {
+    this.held = new HeldTuples(limits);
+  }
 
-  write(leaf: Leaf, run: TupleRun, index: number): void {
-    const { held, limits } = this;
-    const length = run.lengths[index]!;
-    if (length > limits.batchBytes) this.flush();
-
+  write(leaf: Leaf, run: TupleRun, first: number, end: number): void {
     const buffer = this.byLeafNumber[leaf.number] ?? this.open(leaf);
-    buffer.tuples.add(held.copyFrom(run, index), length);
-    this.heldBytes += length;
-    if (held.count >= limits.batchRows || this.heldBytes >= limits.batchBytes) {
+    let next = first;
+    while (next < end) {
+      next = this.held.take(run, next, end, buffer.tuples);
+      if (!this.held.isFull) continue;
       this.flush();
       this.dropOldest(buffer);
     }
@@ -49,7 +48,6 @@ export class BufferedWriter implements Writer {
       tuples.count = 0;
     }
     this.held.clear();
-    this.heldBytes = 0;
   }
 
   private open(leaf: Leaf): LeafBuffer {

@@ -10,7 +10,7 @@
  */
 import type { Table } from '../../traces/binder/catalog.js';
 import type { Load } from '../../traces/binder/plan.js';
-import { SqlError } from '../../traces/errors.js';
+import { SqlError, Unsupported } from '../../traces/errors.js';
 import type { Strategy } from '../../traces/language/settings.js';
 import { project } from '../query/projection.js';
 import type { RowSource } from '../query/source.js';
@@ -100,22 +100,38 @@ class Loader {
     this.writer.flush();
   }
 
+  /** Neighbouring tuples for one leaf go to the writer together, to be copied in one piece. */
   private loadRun(run: TupleRun): void {
-    const { bytes, offsets, lengths, count } = run;
+    const { bytes, offsets, lengths, count } = run.tuples;
+    let leaf: Leaf | undefined;
+    let first = 0;
     for (let i = 0; i < count; i++) {
-      const tuple = offsets[i]!;
-      this.boundsBeforeRouting?.check(bytes, tuple);
-      const leaf = this.router.route(bytes, tuple);
-      leaf.constraints.check(bytes, tuple);
-      this.boundsAfterChecks?.check(bytes, tuple);
-      if (lengths[i]! > MAX_TUPLE_BYTES) {
-        // An earlier row's duplicate key is an outcome, which this row's refusal may not be.
-        this.writer.flush();
-        throw oversizeError(attributesOf(leaf.table), bytes, tuple);
+      let destination: Leaf;
+      try {
+        destination = this.admit(bytes, offsets[i]!, lengths[i]!);
+      } catch (error) {
+        if (!(error instanceof SqlError || error instanceof Unsupported)) throw error;
+        // The rows before this one have their turn first, and may fail first.
+        if (leaf !== undefined) this.writer.write(leaf, run, first, i);
+        throw error;
       }
-      this.writer.write(leaf, run, i);
+      if (destination === leaf) continue;
+      if (leaf !== undefined) this.writer.write(leaf, run, first, i);
+      leaf = destination;
+      first = i;
     }
+    if (leaf !== undefined) this.writer.write(leaf, run, first, count);
     this.rowCount += count;
+  }
+
+  /** Everything that one row must pass by itself. Returns the row's leaf. */
+  private admit(bytes: Buffer, tuple: number, length: number): Leaf {
+    this.boundsBeforeRouting?.check(bytes, tuple);
+    const leaf = this.router.route(bytes, tuple);
+    leaf.constraints.check(bytes, tuple);
+    this.boundsAfterChecks?.check(bytes, tuple);
+    if (length > MAX_TUPLE_BYTES) throw oversizeError(attributesOf(leaf.table), bytes, tuple);
+    return leaf;
   }
 
   private openLeaf(table: Table): Leaf {

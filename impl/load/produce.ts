@@ -17,7 +17,7 @@ export type RunEnd = 'full' | 'drained' | SqlError | Unsupported;
 export function produceRun(rows: RowSource, builder: TupleBuilder, run: TupleRun): RunEnd {
   run.clear();
   try {
-    while (run.usedBytes < RUN_BYTES) {
+    while (run.arena.usedBytes < RUN_BYTES) {
       if (!rows.next()) return 'drained';
       builder.append(rows.row, run);
     }

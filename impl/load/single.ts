@@ -4,8 +4,9 @@ import type { Writer } from './writer.js';
 
 /** One heap insert and one WAL record a row. Nothing is held back. */
 export class SingleWriter implements Writer {
-  write(leaf: Leaf, run: TupleRun, index: number): void {
-    leaf.insert(run.bytes, run.offsets[index]!, run.lengths[index]!);
+  write(leaf: Leaf, run: TupleRun, first: number, end: number): void {
+    const { bytes, offsets, lengths } = run.tuples;
+    for (let i = first; i < end; i++) leaf.insert(bytes, offsets[i]!, lengths[i]!);
   }
 
   flush(): void {}

@@ -99,3 +99,20 @@ test.each(STRATEGIES)(
     expect(session.loads.map(({ failed }) => failed)).toEqual([true, true, true]);
   },
 );
+
+test.each(STRATEGIES)('%s keeps rows of every width whole and in order', async (strategy) => {
+  const limits = { 'bulkcheck.batch_bytes': 700, 'bulkcheck.recheck_rows': 5 };
+  const session = new Session({ ...limits, 'bulkcheck.strategy': strategy });
+  const rows = Array.from({ length: 200 }, (_, i) => {
+    const leaf = i < 100 ? i % 2 : Math.floor(i / 7) % 2;
+    return `${leaf}|${String(i).repeat((i * 37) % 300)}`;
+  });
+  const lines = await session.run(`
+    BEGIN;
+    CREATE TABLE p (k int, v text) PARTITION BY RANGE (k);
+    CREATE TABLE a PARTITION OF p FOR VALUES FROM (0) TO (1);
+    CREATE TABLE b PARTITION OF p DEFAULT;
+    ${copy('p', rows, `(DELIMITER '|')`)}
+    SELECT * FROM p;`);
+  expect(lines).toEqual(['0', '1'].flatMap((k) => rows.filter((row) => row.startsWith(k))));
+});

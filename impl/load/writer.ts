@@ -3,8 +3,8 @@ import type { Leaf } from './leaf.js';
 
 /** A strategy at work in one load: it decides when checked tuples reach their leaves. */
 export interface Writer {
-  /** The run is reused afterwards, so a writer that holds the tuple back copies it. */
-  write(leaf: Leaf, run: TupleRun, index: number): void;
+  /** Takes the run's tuples from `first` up to `end`. It copies any that it holds back. */
+  write(leaf: Leaf, run: TupleRun, first: number, end: number): void;
   /** Sends on every tuple that is held back. */
   flush(): void;
 }

@@ -1,6 +1,6 @@
 import { VARIABLE } from '../../traces/values/type.js';
 import type { Attribute } from './attribute.js';
-import { payloadBytes, writeDatum, writeWord } from './datum.js';
+import { payloadBytes, writeDatum } from './datum.js';
 import {
   BITMAP_OFFSET,
   HAS_NULL,
@@ -19,9 +19,10 @@ import type { Slots } from './slots.js';
 /** Below this, a loop beats the fixed cost of a call into the runtime. */
 const LOOP_COPY_BYTES = 64;
 
+const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
+
 /** Turns rows into heap tuples. */
 export class TupleBuilder {
-  private readonly plainHeaderBytes = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
   private readonly bitmapHeaderBytes: number;
   /** The most that a tuple takes, apart from the payloads of its varlenas. */
   private readonly fixedRoomBytes: number;
@@ -56,10 +57,17 @@ export class TupleBuilder {
         roomBytes += size;
       }
     }
-    run.reserve(roomBytes);
+    const { arena } = run;
+    arena.reserve(roomBytes);
 
-    const { bytes, usedBytes: tuple } = run;
-    let at = this.writeHeader(row, infomask, bytes, tuple);
+    const { bytes, view, usedBytes: tuple } = arena;
+    view.setUint16(tuple + INFOMASK2_OFFSET, attributes.length, true);
+    view.setUint16(tuple + INFOMASK_OFFSET, infomask, true);
+    // The high byte clears the one byte of padding that stands in for an absent bitmap.
+    view.setUint16(tuple + HOFF_OFFSET, PLAIN_HEADER_BYTES, true);
+    let at = tuple + PLAIN_HEADER_BYTES;
+    if ((infomask & HAS_NULL) !== 0) at = this.writeBitmap(row, bytes, tuple);
+
     for (let i = 0; i < attributes.length; i++) {
       const value = values[i];
       if (value === null) continue;
@@ -69,34 +77,25 @@ export class TupleBuilder {
       } else if (payloads[i]! <= MAX_SHORT_PAYLOAD_BYTES) {
         bytes[at++] = ((payloads[i]! + 1) << 1) | 1;
       } else {
-        at = writeWord((payloads[i]! + LONG_HEADER_BYTES) << 2, bytes, pad(bytes, at, alignBytes));
+        at = pad(bytes, at, alignBytes);
+        view.setInt32(at, (payloads[i]! + LONG_HEADER_BYTES) << 2, true);
+        at += LONG_HEADER_BYTES;
       }
       at =
         storedTypes[i] === undefined
-          ? writeDatum(type, value!, bytes, at)
+          ? writeDatum(type, value!, arena, at)
           : copyRange(row.bytes, starts[i]!, ends[i]!, bytes, at);
     }
     run.seal(at - tuple);
   }
 
   /** Returns where the data starts. */
-  private writeHeader(row: Slots, infomask: number, bytes: Buffer, tuple: number): number {
-    const width = this.attributes.length;
-    bytes[tuple + INFOMASK2_OFFSET] = width;
-    bytes[tuple + INFOMASK2_OFFSET + 1] = width >> 8;
-    bytes[tuple + INFOMASK_OFFSET] = infomask;
-    bytes[tuple + INFOMASK_OFFSET + 1] = 0;
-    if ((infomask & HAS_NULL) === 0) {
-      bytes[tuple + HOFF_OFFSET] = this.plainHeaderBytes;
-      bytes[tuple + BITMAP_OFFSET] = 0;
-      return tuple + this.plainHeaderBytes;
-    }
-
+  private writeBitmap(row: Slots, bytes: Buffer, tuple: number): number {
     const bitmap = tuple + BITMAP_OFFSET;
     const data = tuple + this.bitmapHeaderBytes;
     bytes[tuple + HOFF_OFFSET] = this.bitmapHeaderBytes;
     for (let at = bitmap; at < data; at++) bytes[at] = 0;
-    for (let i = 0; i < width; i++) {
+    for (let i = 0; i < this.attributes.length; i++) {
       if (row.values[i] !== null) bytes[bitmap + (i >> 3)]! |= 1 << (i & 7);
     }
     return data;

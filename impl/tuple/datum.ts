@@ -1,6 +1,7 @@
 /** Each type's stored form. For a varlena that is the payload, without its header. */
 import type { TypeName } from '../../traces/values/type.js';
 import { type Datum, type Int, canonicalInt } from '../../traces/values/value.js';
+import type { Arena } from './run.js';
 
 const WORD = 2 ** 32;
 /** An int8 whose high word is within this of zero is exact as a number. */
@@ -22,19 +23,28 @@ export function readDatum(type: TypeName, bytes: Buffer, start: number, end: num
 }
 
 /** Returns the offset after the datum. */
-export function writeDatum(type: TypeName, datum: Datum, bytes: Buffer, at: number): number {
+export function writeDatum(type: TypeName, datum: Datum, arena: Arena, at: number): number {
+  const { view } = arena;
   switch (type) {
     case 'int4':
-      return writeWord(Number(datum), bytes, at);
+      view.setInt32(at, Number(datum), true);
+      return at + 4;
     case 'int8':
-      if (typeof datum !== 'number') return bytes.writeBigInt64LE(BigInt(datum), at);
-      return writeWord(Math.floor(datum / WORD), bytes, writeWord(datum, bytes, at));
+      if (typeof datum === 'number') {
+        view.setInt32(at, datum, true);
+        view.setInt32(at + 4, Math.floor(datum / WORD), true);
+      } else {
+        view.setBigInt64(at, BigInt(datum), true);
+      }
+      return at + 8;
     case 'text':
-      return at + bytes.write(String(datum), at);
+      return at + arena.bytes.write(String(datum), at);
     case 'int2':
-      return bytes.writeInt16LE(Number(datum), at);
+      view.setInt16(at, Number(datum), true);
+      return at + 2;
     case 'bool':
-      return bytes.writeUInt8(Number(datum), at);
+      view.setUint8(at, Number(datum));
+      return at + 1;
   }
 }
 
@@ -45,16 +55,6 @@ export function payloadBytes(datum: Datum): number {
 
 export function readWord(bytes: Buffer, at: number): number {
   return bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
-}
-
-/** Writes the low 32 bits of any safe integer. */
-export function writeWord(value: number, bytes: Buffer, at: number): number {
-  const word = value | 0;
-  bytes[at] = word;
-  bytes[at + 1] = word >> 8;
-  bytes[at + 2] = word >> 16;
-  bytes[at + 3] = word >> 24;
-  return at + 4;
 }
 
 function readInt8(bytes: Buffer, at: number): Int {

@@ -1,13 +1,12 @@
 import type { TupleBatch } from '../storage/api.js';
-import { INFOMASK2_OFFSET, TUPLE_ALIGN_BYTES, alignUp } from './format.js';
+import { TUPLE_ALIGN_BYTES, alignUp } from './format.js';
 
 /** Everything starts small and doubles, since most loads are a few rows. */
 const INITIAL_TUPLES = 16;
 const INITIAL_BYTES = 1024;
 
 /** Below this, a loop beats the fixed cost of a call into the runtime. */
-const LOOP_COPY_BYTES = 256;
-const FIRST_OWN_WORD = INFOMASK2_OFFSET >> 2;
+const LOOP_COPY_BYTES = 192;
 
 /** Where some tuples lie in `bytes`. */
 export class TupleList implements TupleBatch {
@@ -18,69 +17,74 @@ export class TupleList implements TupleBatch {
   constructor(public bytes: Buffer) {}
 
   add(offset: number, length: number): void {
-    if (this.count === this.offsets.length) {
-      this.offsets = doubled(this.offsets);
-      this.lengths = doubled(this.lengths);
-    }
-    this.offsets[this.count] = offset;
-    this.lengths[this.count++] = length;
+    const { count } = this;
+    if (count === this.offsets.length) this.lengthen();
+    this.offsets[count] = offset;
+    this.lengths[count] = length;
+    this.count = count + 1;
+  }
+
+  private lengthen(): void {
+    this.offsets = doubled(this.offsets);
+    this.lengths = doubled(this.lengths);
   }
 }
 
-/** Tuples laid end to end in a buffer that the run owns and reuses. */
-export class TupleRun extends TupleList {
-  /** Where the next tuple starts. */
+/** A reused buffer that fills from its start. Its memory is its own, so a worker can hand it over. */
+export class Arena {
+  bytes = Buffer.alloc(INITIAL_BYTES);
+  view = new DataView(this.bytes.buffer);
   usedBytes = 0;
-  private words: Int32Array;
 
-  constructor() {
-    super(Buffer.alloc(INITIAL_BYTES));
-    this.words = new Int32Array(this.bytes.buffer);
-  }
-
-  clear(): void {
-    this.count = 0;
-    this.usedBytes = 0;
-  }
-
-  /** Makes room for a tuple at `usedBytes`. This may replace `bytes`. */
+  /** Makes room at `usedBytes`. This may replace `bytes` and `view`. */
   reserve(length: number): void {
-    const needed = this.usedBytes + length + TUPLE_ALIGN_BYTES;
-    if (needed > this.bytes.length) this.grow(needed);
+    const neededBytes = this.usedBytes + length + TUPLE_ALIGN_BYTES;
+    if (neededBytes > this.bytes.length) this.grow(neededBytes);
   }
 
-  /** Counts in the tuple that has been written at `usedBytes`. */
-  seal(length: number): void {
-    this.add(this.usedBytes, length);
-    this.usedBytes += alignUp(length, TUPLE_ALIGN_BYTES);
-  }
-
-  /** Appends a tuple of another run, and returns its offset here. */
-  copyFrom(source: TupleRun, index: number): number {
-    const from = source.offsets[index]!;
-    const length = source.lengths[index]!;
-    const to = this.usedBytes;
+  /** Appends an aligned range of another arena. */
+  copyFrom(source: Arena, start: number, end: number): void {
+    const length = end - start;
     this.reserve(length);
+    const { view, usedBytes } = this;
     if (length > LOOP_COPY_BYTES) {
-      source.bytes.copy(this.bytes, to, from, from + length);
+      source.bytes.copy(this.bytes, usedBytes, start, end);
     } else {
-      const input = source.words;
-      const output = this.words;
-      const wordCount = (length + 3) >> 2;
-      for (let i = FIRST_OWN_WORD; i < wordCount; i++) {
-        output[(to >> 2) + i] = input[(from >> 2) + i]!;
+      const input = source.view;
+      for (let i = 0; i < length; i += 4) {
+        view.setInt32(usedBytes + i, input.getInt32(start + i, true), true);
       }
     }
-    this.seal(length);
-    return to;
+    this.usedBytes = usedBytes + length;
   }
 
   private grow(neededBytes: number): void {
-    const size = alignUp(Math.max(neededBytes, this.bytes.length * 2), TUPLE_ALIGN_BYTES);
-    const larger = Buffer.alloc(size);
+    const larger = Buffer.alloc(Math.max(neededBytes, this.bytes.length * 2));
     this.bytes.copy(larger, 0, 0, this.usedBytes);
     this.bytes = larger;
-    this.words = new Int32Array(larger.buffer);
+    this.view = new DataView(larger.buffer);
+  }
+}
+
+/** Tuples laid end to end, each 8-aligned. */
+export class TupleRun {
+  readonly arena = new Arena();
+  private readonly list = new TupleList(this.arena.bytes);
+
+  get tuples(): TupleBatch {
+    this.list.bytes = this.arena.bytes;
+    return this.list;
+  }
+
+  clear(): void {
+    this.list.count = 0;
+    this.arena.usedBytes = 0;
+  }
+
+  /** Counts in the tuple that has been written after the arena's used bytes. */
+  seal(length: number): void {
+    this.list.add(this.arena.usedBytes, length);
+    this.arena.usedBytes += alignUp(length, TUPLE_ALIGN_BYTES);
   }
 }
 

@@ -18,7 +18,7 @@ function tableOf(types: readonly TypeName[]): Table {
 /** A used buffer is full of old bytes, none of which may show through. */
 function dirtyRun(): TupleRun {
   const run = new TupleRun();
-  run.bytes.fill(0xff);
+  run.arena.bytes.fill(0xff);
   return run;
 }
 
@@ -33,7 +33,7 @@ function build(table: Table, rows: readonly Row[]): TupleRun {
   return run;
 }
 
-function hexOf({ bytes, offsets, lengths, count }: TupleRun): string[] {
+function hexOf({ tuples: { bytes, offsets, lengths, count } }: TupleRun): string[] {
   return Array.from({ length: count }, (_, i) =>
     bytes.toString('hex', offsets[i]! + INFOMASK2_OFFSET, offsets[i]! + lengths[i]!),
   );
@@ -85,15 +85,13 @@ test('any row reads back, and passing it on as bytes gives the same tuple', () =
     const reader = new ColumnReader(table, [...attributes.keys()]);
     const stored = new Slots(attributes.map(({ type }) => type));
     const rebuilt = dirtyRun();
-    const copied = dirtyRun();
+    const { bytes, offsets } = run.tuples;
     rows.forEach((row, i) => {
-      expect(reader.read(run.bytes, run.offsets[i]!)).toEqual(row);
-      locateColumns(attributes, attributes.length, run.bytes, run.offsets[i]!, stored);
+      expect(reader.read(bytes, offsets[i]!)).toEqual(row);
+      locateColumns(attributes, attributes.length, bytes, offsets[i]!, stored);
       new TupleBuilder(attributes).append(stored, rebuilt);
-      copied.copyFrom(run, i);
     });
     expect(hexOf(rebuilt)).toEqual(hexOf(run));
-    expect(hexOf(copied)).toEqual(hexOf(run));
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
