@@ -10,22 +10,26 @@ function json(...args: string[]): Summary {
   return JSON.parse(stdout);
 }
 
-test('a run picks a seed and prints it first; that seed gives the same digest again', () => {
-  const { status, stdout } = bulkcheck(['run', '--traces', '10']);
-  expect(status, stdout).toBe(0);
+test('the same seed gives the same digest twice, and the summary shows the coverage', () => {
+  const flags = ['run', '--traces', '5', '--seed', 'twice'];
+  const { stdout } = bulkcheck(flags);
   expect(stdout).toMatch(/operations +[\d,]+, [\d.]+ a trace/);
   expect(stdout).toMatch(/[\d.]+% cross a batch or page boundary/);
-  const [, seed = '', digest] = /^seed (\w+) [^]*\n {2}digest +(\w+)\n/.exec(stdout) ?? [];
+  const again = json(...flags);
+  expect(again).toMatchObject({ seed: 'twice', traces: 5, failures: [] });
+  expect(stdout).toContain(again.digest);
+});
 
-  const again = json('run', '--traces', '10', '--seed', seed);
-  expect(again).toMatchObject({ seed, digest, traces: 10, failures: [] });
-  expect(json('run', '--traces', '10', '--seed', `${seed}x`).digest).not.toBe(digest);
+test('without a seed, a run picks one and prints it first', () => {
+  const { stdout } = bulkcheck(['run', '--target', 'model', '--time', '1ms']);
+  expect(stdout).toMatch(/^seed [\da-f]{8} /);
 });
 
 test("replaying a seed and an index reruns just that one of the campaign's traces", () => {
   const campaign = json('run', '--seed', 'pair', '--traces', '2');
   const first = json('replay', '--seed', 'pair', '--index', '0');
   const second = json('replay', '--seed', 'pair', '--index', '1');
+  expect(first.digest).not.toBe(second.digest);
   expect(second).toMatchObject({ traces: 1, version: VERSION });
   expect(first.operations + second.operations).toBe(campaign.operations);
   expect(combineDigests(first.digest, second.digest)).toBe(campaign.digest);

@@ -32,6 +32,7 @@ test.each([
   ['eval', 'typo.sql', 'CHECKPOINT;\nSELEC 1;\n', ':2'],
   ['eval', 'numeric.sql', UNSUPPORTED, ':3'],
   ['replay', 'numeric.sql', UNSUPPORTED, ':3'],
+  ['eval', 'lost.sql', "CREATE TABLE t (k int);\n\\copy t FROM 'lost.txt'\n", ':2'],
   ['replay', 'lost.sql', "CREATE TABLE t (k int);\n\\copy t FROM 'lost.txt'\n", ':2'],
 ])('%s of %s gets one message with the file and the place', (command, name, content, place) => {
   const path = scratchFile(name, content);

@@ -2,7 +2,7 @@
 import { InputError } from '../../traces/errors.js';
 import { inlineFile } from '../../traces/files/inline.js';
 import { type LoadedTrace, loadTrace } from '../../traces/files/load.js';
-import { UnsupportedOperation } from '../runner/unsupported.js';
+import { RefusedOperation } from '../runner/refused.js';
 
 /** The model takes only inline data, and a saved finding must need no other file. */
 export async function loadInlined(path: string): Promise<LoadedTrace> {
@@ -18,12 +18,12 @@ export async function loadInlined(path: string): Promise<LoadedTrace> {
   return { trace: { ...trace, operations }, placeOf };
 }
 
-/** Reports an unsupported operation as bad input, at its place. */
+/** Reports a refused operation as bad input, at its place. */
 export async function locating<T>({ placeOf }: LoadedTrace, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof UnsupportedOperation)) throw error;
+    if (!(error instanceof RefusedOperation)) throw error;
     throw new InputError(`${placeOf(error.index)}: ${error.message}`, { cause: error });
   }
 }

@@ -4,7 +4,7 @@ import { traceOf } from '../script.testing.js';
 import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
 import { TargetUnavailable } from '../targets/target.js';
 import { checkTrace } from './check.js';
-import { UnsupportedOperation } from './unsupported.js';
+import { RefusedOperation } from './refused.js';
 
 const LOADED = 'CREATE TABLE t (k int); INSERT INTO t VALUES (1), (2), (2);\n';
 const AUDIT = 'SELECT * FROM t';
@@ -89,7 +89,7 @@ test('a target that cannot run is no finding', async () => {
 test('an unsupported operation never reaches the target', async () => {
   const target = new FaultyTarget();
   const checking = checkTrace(await traceOf(`${LOADED}SELECT 99999999999999999999 / 7;`), target);
-  await expect(checking).rejects.toThrow(UnsupportedOperation);
+  await expect(checking).rejects.toThrow(RefusedOperation);
   await expect(checking).rejects.toMatchObject({ index: 2 });
   expect(target.log).toHaveLength(2);
 });
@@ -99,5 +99,5 @@ test('a target is not held to an answer that depends on the plan', async () => {
   const target = new FaultyTarget((outcome, { kind }) =>
     kind === 'select' ? { kind: 'error', sqlstate: 'XX000' } : outcome,
   );
-  await expect(checkTrace(trace, target)).rejects.toThrow(UnsupportedOperation);
+  await expect(checkTrace(trace, target)).rejects.toThrow(RefusedOperation);
 });

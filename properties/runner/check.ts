@@ -17,7 +17,7 @@ import {
   type Property,
   findingOf,
 } from './finding.js';
-import { UnsupportedOperation } from './unsupported.js';
+import { RefusedOperation } from './refused.js';
 
 /** An operation on which model and target agree. */
 export interface Step {
@@ -33,7 +33,7 @@ export interface Result {
   readonly finding?: Finding;
 }
 
-/** COPY data must be inline. Throws `UnsupportedOperation` if the trace leaves the language. */
+/** COPY data must be inline. Throws `RefusedOperation` if the trace leaves the language. */
 export async function checkTrace(trace: Trace, target: Target): Promise<Result> {
   const check = new Check(target);
   const divergence = await check.run(trace);
@@ -115,7 +115,7 @@ class Check {
       // The model's answer is then only one of several, so another one proves nothing.
       if (prediction.hazard !== undefined) {
         const refusal = new Unsupported(`a statement for which ${prediction.hazard}`);
-        throw new UnsupportedOperation(this.index, refusal);
+        throw new RefusedOperation(this.index, refusal);
       }
     }
     return { property, index: this.index, operation, expected: prediction.outcome, observed };
@@ -125,7 +125,7 @@ class Check {
     try {
       return this.model.execute(statement);
     } catch (error) {
-      throw error instanceof Unsupported ? new UnsupportedOperation(this.index, error) : error;
+      throw error instanceof Unsupported ? new RefusedOperation(this.index, error) : error;
     }
   }
 }

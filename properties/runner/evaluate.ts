@@ -1,9 +1,9 @@
-import { Unsupported } from '../../traces/errors.js';
+import { InputError, Unsupported } from '../../traces/errors.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { psqlOutput, psqlTiming } from '../report/psql.js';
 import { ModelTarget } from '../targets/model.js';
 import type { Subject } from '../targets/subject.js';
-import { UnsupportedOperation } from './unsupported.js';
+import { RefusedOperation } from './refused.js';
 
 /** Runs a script on one target, comparing nothing. Yields what psql prints for each statement. */
 export async function* evaluate(trace: Trace, subject: Subject): AsyncGenerator<string> {
@@ -26,7 +26,8 @@ export async function* evaluate(trace: Trace, subject: Subject): AsyncGenerator<
         const elapsedMs = performance.now() - startMs;
         yield psqlOutput(outcome) + (timing ? psqlTiming(elapsedMs) : '');
       } catch (error) {
-        throw error instanceof Unsupported ? new UnsupportedOperation(index, error) : error;
+        const refused = error instanceof Unsupported || error instanceof InputError;
+        throw refused ? new RefusedOperation(index, error) : error;
       }
     }
   }

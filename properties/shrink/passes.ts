@@ -2,6 +2,7 @@ import type { Operation } from '../../traces/language/operation.js';
 import type { Settings } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { withFewerColumns } from './columns.js';
+import { shorterWithFreshSeeds, withCheckpointForSeed, withCheckpointInstead } from './crashes.js';
 import { type Simplify, eachItem, inField, shorter } from './lists.js';
 import { simplerOperations } from './operation.js';
 import { withoutPartitioning } from './partitions.js';
@@ -15,8 +16,11 @@ export const PASSES: readonly Simplify<Trace>[] = [
   onOperations(shorter),
   onOperations(withoutPartitioning),
   onOperations(withoutPairs),
+  onOperations(shorterWithFreshSeeds),
   onOperations(withFewerColumns),
   onOperations((operations) => eachItem(operations, simplerOperations)),
+  onOperations(withCheckpointInstead),
+  onOperations(withCheckpointForSeed),
   (trace) => inField(trace, 'settings', withFewerSettings),
 ];
 

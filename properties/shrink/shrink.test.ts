@@ -86,3 +86,22 @@ test('without time, only what comes after the failure goes', async () => {
   const { operations } = await traceOf(sql);
   expect(trace.operations.map(operationToSql)).toEqual(operations.slice(0, 3).map(operationToSql));
 });
+
+test('a failure that hangs on a lucky disk seed shrinks all the same', async () => {
+  // Like a real seed, this one's luck changes with whatever comes before the crash.
+  class LuckyTarget extends FaultyTarget {
+    override async reset() {
+      this.log.length = 0;
+      await super.reset();
+    }
+    override async crash(crash?: { diskSeed?: number }) {
+      if (crash?.diskSeed === this.log.length + 5) throw new Error('torn page');
+      await super.crash();
+    }
+  }
+  await expectShrinksTo(
+    '-- @crash diskSeed=5',
+    'CHECKPOINT; CHECKPOINT; CHECKPOINT;\n-- @crash diskSeed=8',
+    new LuckyTarget(),
+  );
+});

@@ -6,7 +6,7 @@ import type { Trace } from '../../traces/language/trace.js';
 import { checkTrace } from '../runner/check.js';
 import { traceFingerprint } from '../runner/digest.js';
 import type { Finding } from '../runner/finding.js';
-import { UnsupportedOperation } from '../runner/unsupported.js';
+import { RefusedOperation } from '../runner/refused.js';
 import type { Target } from '../targets/target.js';
 import type { Simplify } from './lists.js';
 import { PASSES } from './passes.js';
@@ -66,7 +66,7 @@ async function findingIfSupported(trace: Trace, target: Target): Promise<Finding
   try {
     return (await checkTrace(trace, target)).finding;
   } catch (error) {
-    if (error instanceof UnsupportedOperation) return undefined;
+    if (error instanceof RefusedOperation) return undefined;
     throw error;
   }
 }

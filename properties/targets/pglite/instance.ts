@@ -27,6 +27,8 @@ export class Instance {
     const old = this.database;
     const pgDataProxyFs = { fs: old.Module.FS, pgDataPath: PGlite.paths.PGDATA, readOnly: true };
     this.database = await PGlite.create({ ...OPTIONS, pgDataProxyFs });
+    // PGlite keeps its options, through which each server would keep all the earlier ones alive.
+    pgDataProxyFs.fs = undefined;
     await old.close();
   }
 
