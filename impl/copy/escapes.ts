@@ -2,7 +2,7 @@
 import { checkEncoding } from '../../traces/values/characters.js';
 import { type Fields, NULL_FIELD } from './fields.js';
 
-export const BACKSLASH = 0x5c;
+const BACKSLASH = 0x5c;
 const LOWER_X = 0x78;
 
 /** What a backslash makes of each byte that starts no number: itself, apart from six letters. */

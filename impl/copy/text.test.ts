@@ -67,6 +67,9 @@ test.each<[string, string, unknown[]]>([
   ['an escaped NUL before extra data', '1|a|\\0\n', ['22021']],
   ['extra data before a bad value', 'x|a|b\n', ['22P04']],
   ['a bad value before missing data', 'x\n', ['22P02']],
+  ['integers', '999999999|\n -7 |\n2147483648|\n', [999_999_999, '', -7, '', '22003']],
+  ['an empty integer', '|a\n', ['22P02']],
+  ['the byte after 9', '1:|a\n', ['22P02']],
   ['missing data', '1\n', ['22P04']],
 ])('%s', (_, input, expected) => {
   for (const chunkBytes of [1, 2, 3, 1000]) {

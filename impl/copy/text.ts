@@ -14,11 +14,12 @@ import { isUtf8 } from 'node:buffer';
 import type { CopyFormat } from '../../traces/binder/plan.js';
 import { SqlError } from '../../traces/errors.js';
 import { validUtf8End } from '../../traces/values/characters.js';
-import { BACKSLASH, EscapedLineSplitter } from './escapes.js';
+import { EscapedLineSplitter } from './escapes.js';
 import { Fields, NULL_FIELD, type Tokenizer } from './fields.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
+const BACKSLASH = 0x5c;
 const DOT = 0x2e;
 const MAX_CHARACTER_BYTES = 4;
 

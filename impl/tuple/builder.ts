@@ -1,20 +1,14 @@
 import { VARIABLE } from '../../traces/values/type.js';
 import type { Attribute } from './attribute.js';
 import { payloadBytes, writeDatum } from './datum.js';
-import {
-  BITMAP_OFFSET,
-  HAS_NULL,
-  HAS_VARWIDTH,
-  HOFF_OFFSET,
-  INFOMASK2_OFFSET,
-  INFOMASK_OFFSET,
-  LONG_HEADER_BYTES,
-  MAX_SHORT_PAYLOAD_BYTES,
-  TUPLE_ALIGN_BYTES,
-  alignUp,
-} from './format.js';
+import * as format from './format.js';
 import type { TupleRun } from './run.js';
 import type { Slots } from './slots.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { INFOMASK2_OFFSET, HOFF_OFFSET, BITMAP_OFFSET, HAS_NULL, HAS_VARWIDTH } = format;
+const { LONG_HEADER_BYTES, MAX_SHORT_PAYLOAD_BYTES, TUPLE_ALIGN_BYTES, alignUp } = format;
+const VARLENA = VARIABLE;
 
 /** Below this, a loop beats the fixed cost of a call into the runtime. */
 const LOOP_COPY_BYTES = 64;
@@ -34,7 +28,7 @@ export class TupleBuilder {
     this.bitmapHeaderBytes = alignUp(BITMAP_OFFSET + bitmapBytes, TUPLE_ALIGN_BYTES);
     this.fixedRoomBytes = attributes.reduce(
       (room, { widthBytes, alignBytes }) =>
-        room + alignBytes + (widthBytes === VARIABLE ? LONG_HEADER_BYTES : widthBytes),
+        room + alignBytes + (widthBytes === VARLENA ? LONG_HEADER_BYTES : widthBytes),
       this.bitmapHeaderBytes,
     );
     this.payloads = new Int32Array(attributes.length);
@@ -50,7 +44,7 @@ export class TupleBuilder {
       const value = values[i];
       if (value === null) {
         infomask |= HAS_NULL;
-      } else if (attributes[i]!.widthBytes === VARIABLE) {
+      } else if (attributes[i]!.widthBytes === VARLENA) {
         infomask |= HAS_VARWIDTH;
         const size = storedTypes[i] === undefined ? payloadBytes(value!) : ends[i]! - starts[i]!;
         payloads[i] = size;
@@ -61,8 +55,7 @@ export class TupleBuilder {
     arena.reserve(roomBytes);
 
     const { bytes, view, usedBytes: tuple } = arena;
-    view.setUint16(tuple + INFOMASK2_OFFSET, attributes.length, true);
-    view.setUint16(tuple + INFOMASK_OFFSET, infomask, true);
+    view.setInt32(tuple + INFOMASK2_OFFSET, attributes.length | (infomask << 16), true);
     // The high byte clears the one byte of padding that stands in for an absent bitmap.
     view.setUint16(tuple + HOFF_OFFSET, PLAIN_HEADER_BYTES, true);
     let at = tuple + PLAIN_HEADER_BYTES;
@@ -72,7 +65,7 @@ export class TupleBuilder {
       const value = values[i];
       if (value === null) continue;
       const { type, widthBytes, alignBytes } = attributes[i]!;
-      if (widthBytes !== VARIABLE) {
+      if (widthBytes !== VARLENA) {
         at = pad(bytes, at, alignBytes);
       } else if (payloads[i]! <= MAX_SHORT_PAYLOAD_BYTES) {
         bytes[at++] = ((payloads[i]! + 1) << 1) | 1;

@@ -1,5 +1,8 @@
 import type { TupleBatch } from '../storage/api.js';
-import { TUPLE_ALIGN_BYTES, alignUp } from './format.js';
+import * as format from './format.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { TUPLE_ALIGN_BYTES, alignUp } = format;
 
 /** Everything starts small and doubles, since most loads are a few rows. */
 const INITIAL_TUPLES = 16;
