@@ -3,6 +3,7 @@ import { FileDisk } from '../../impl/disk/file-disk.js';
 import { SimulatedDisk } from '../../impl/disk/simulated-disk.js';
 import { Engine, isRefusal } from '../../impl/engine.js';
 import type { LoadListener } from '../../impl/load/report.js';
+import { InputError } from '../../traces/errors.js';
 import type { OperationOf, Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Settings, Strategy } from '../../traces/language/settings.js';
@@ -35,7 +36,14 @@ export class ImplTarget implements Target {
     this.settings =
       strategy === undefined ? settings : { ...settings, 'bulkcheck.strategy': strategy };
     this.abandon();
-    this.open(dataDir === undefined ? new SimulatedDisk() : new FileDisk(dataDir));
+    if (dataDir === undefined) return this.open(new SimulatedDisk());
+    try {
+      this.open(new FileDisk(dataDir));
+    } catch (error) {
+      const isUsersToMend =
+        error instanceof InputError || (error instanceof Error && 'syscall' in error);
+      throw isUsersToMend ? new InputError(`${dataDir}: ${error.message}`) : error;
+    }
   }
 
   async execute(statement: Statement): Promise<Outcome> {

@@ -15,7 +15,7 @@ export interface Move {
 
 export const MOVES = {
   copy: { weight: 10, needs: 'copy', play: (draft) => addLoad(draft, copy) },
-  insertValues: { weight: 4, needs: 'insertValues', play: (draft) => addLoad(draft, insertValues) },
+  insertValues: { weight: 3, needs: 'insertValues', play: (draft) => addLoad(draft, insertValues) },
   insertSelect: { weight: 5, needs: 'insertSelect', play: (draft) => addLoad(draft, insertSelect) },
   createTableAs: { weight: 3, needs: 'ctas', play: createTableAs },
   frozenLoad: { weight: 3, needs: 'freeze', play: frozenLoad },

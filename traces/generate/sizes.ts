@@ -8,14 +8,17 @@ export function rowCount(draft: Draft, columns: Table['columns']): number {
   const { dice, settings, profile } = draft;
   const batch = settings['bulkcheck.batch_rows'] ?? DEFAULT_SETTINGS['bulkcheck.batch_rows'];
   const isLarge = batch > 100;
+  const batches = !isLarge && settings['bulkcheck.strategy'] !== 'single';
+  const page = rowsPerPage(columns);
   return dice.oneOf(
     [0.5, () => 0],
-    [4, () => dice.int(1, 5)],
+    [3, () => dice.int(1, 5)],
     [6, () => dice.int(6, 30)],
     [isLarge ? (profile.limits === 'postgres' ? 1 : 0.3) : 5, () => dice.near(batch)],
     [isLarge ? 0.2 : 3, () => dice.near(batch * dice.int(2, 3))],
-    [1.5, () => dice.near(rowsPerPage(columns))],
-    [0.3, () => dice.int(100, 700)],
+    [1.5, () => dice.near(page)],
+    // Without small batches, only a second page is a boundary to cross.
+    [profile.limits === 'shrunken' && !batches ? 5 : 0.5, () => page + dice.int(1, page / 2)],
   );
 }
 
