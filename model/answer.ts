@@ -1,19 +1,25 @@
 /** The model's answer to a statement, and which observed outcomes agree with it. */
+import type { Table } from '../traces/binder/catalog.js';
 import type { SqlError } from '../traces/errors.js';
 import type { Outcome, TextRow } from '../traces/language/outcome.js';
+import { printValue } from '../traces/values/text-form.js';
+import type { Row } from '../traces/values/value.js';
 
 export interface Answer {
   /** What one row at a time gives. */
   readonly outcome: Outcome;
   /** For rows: the length of each stretch within which any order is right. */
   readonly ties?: readonly number[];
-  /** For an error: the SQLSTATEs that may win over it. */
-  readonly rivals?: readonly string[];
-  /** Why the statement has no one right answer, if it has none. */
-  readonly hazard?: string | undefined;
+  /** Errors that a freedom allows in place of the outcome. */
+  readonly rivals?: readonly { readonly sqlstate: string; readonly freedom: Freedom }[];
 }
 
-export const FREEDOMS = ['which error wins'] as const;
+export const FREEDOMS = [
+  'which error wins',
+  'sequence position',
+  'AFTER ROW order',
+  'row too big',
+] as const;
 export type Freedom = (typeof FREEDOMS)[number];
 
 export type Verdict =
@@ -28,10 +34,17 @@ export function judge({ outcome, ties = [], rivals = [] }: Answer, observed: Out
     return { agrees: sameRows(outcome.rows, observed.rows, ties) };
   }
   if (spell(outcome) === spell(observed)) return { agrees: true };
-  if (observed.kind === 'error' && rivals.includes(observed.sqlstate)) {
-    return { agrees: true, freedom: 'which error wins' };
-  }
-  return { agrees: false };
+  const rival = rivals.find(
+    ({ sqlstate }) => observed.kind === 'error' && observed.sqlstate === sqlstate,
+  );
+  return rival ? { agrees: true, freedom: rival.freedom } : { agrees: false };
+}
+
+/** A stored row as SELECT * shows it. */
+export function textRow(table: Table, row: Row): TextRow {
+  return table.columns.flatMap(({ type, dropped }, at) =>
+    dropped ? [] : [printValue(type, row[at]!)],
+  );
 }
 
 function spell(outcome: Outcome): string {

@@ -1,29 +1,29 @@
-import { type Table, positionOf } from '../traces/binder/catalog.js';
+import { type Index, type Table, positionOf } from '../traces/binder/catalog.js';
 import { checksOf } from '../traces/binder/checks.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import type { Row } from '../traces/values/value.js';
-import type { Database } from './database.js';
-import { checkBounds } from './routing.js';
+import { widened } from './database.js';
+import type { Rows } from './rows.js';
 
 /** What a row must satisfy by itself. A CHECK that gives NULL passes. */
-export function checkConstraints(db: Database, leaf: Table, row: Row): void {
+export function checkConstraints(leaf: Table, row: Row): void {
   if (leaf.columns.some((column, at) => column.notNull && row[at] === null)) {
     throw new SqlError('notNullViolation');
   }
   if (checksOf(leaf).some((check) => evaluate(check, row) === false)) {
     throw new SqlError('checkViolation');
   }
-  checkBounds(db.catalog, leaf, row);
 }
 
 /** A key with a NULL in it equals no other. */
-export function isDuplicate(db: Database, leaf: Table, row: Row): boolean {
-  return leaf.indexes.some((index) => {
-    const positions = index.columns.map((name) => positionOf(leaf, name));
-    if (!index.unique || positions.some((at) => row[at] === null)) return false;
-    const keyOf = (other: Row): string =>
-      JSON.stringify(positions.map((at) => (other[at] === null ? null : String(other[at]))));
-    return db.storage(leaf).rows.hasKey(positions.join(), keyOf, row);
-  });
+export function isDuplicate(leaf: Table, index: Index, rows: Rows, row: Row): boolean {
+  const positions = index.columns.map((name) => positionOf(leaf, name));
+  if (!index.unique || positions.some((at) => row[at] === null)) return false;
+  const keyOf = (stored: Row): string => {
+    const whole = widened(leaf, stored);
+    return JSON.stringify(positions.map((at) => (whole[at] === null ? null : String(whole[at]))));
+  };
+  // What an empty row reads as depends on the columns' history, which a rollback can change.
+  return rows.hasKey(positions.join() + keyOf([]), keyOf, row);
 }

@@ -1,9 +1,10 @@
 /** Splits COPY's input into lines. The first line's ending fixes the style for the rest. */
+import type { CopyFormat } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { validUtf8End } from '../traces/values/characters.js';
 
 /** Yields each line with one character for each byte. An error comes when its line is reached. */
-export function* copyLines(bytes: Buffer): Generator<string> {
+export function* copyLines(bytes: Buffer, { csv }: CopyFormat): Generator<string> {
   const input = bytes.toString('latin1');
   const validEnd = validUtf8End(bytes, 0, bytes.length);
   const peek = (at: number): string => {
@@ -20,18 +21,32 @@ export function* copyLines(bytes: Buffer): Generator<string> {
     return at + ending.length;
   };
 
+  /** In CSV, `\.` ends the input only on a line of its own. */
+  const endsCsv = (at: number): boolean =>
+    style === '\r\n' ? peek(at) === '\r' && /[\r\n]/.test(peek(at + 1)) : /[\r\n]/.test(peek(at));
+  const quote = csv && String.fromCharCode(csv.quoteByte);
+  const escape = csv && csv.escapeByte !== csv.quoteByte && String.fromCharCode(csv.escapeByte);
+
   let start = 0;
   let at = 0;
+  let quoted = false;
   for (let char = peek(at); char !== ''; char = peek(at)) {
-    if (char === '\r' || char === '\n') {
+    if (!quoted && (char === '\r' || char === '\n')) {
       const next = afterEnding(at);
       yield input.slice(start, at);
       start = at = next;
-    } else if (char === '\\' && peek(at + 1) === '.') {
+    } else if (
+      char === '\\' &&
+      peek(at + 1) === '.' &&
+      (!csv || (at === start && endsCsv(at + 2)))
+    ) {
       afterEnding(at + 2);
       break;
     } else {
-      at += char === '\\' ? 2 : 1;
+      const escapes = csv ? quoted && char === escape : char === '\\';
+      if (char === quote) quoted = !quoted;
+      if (escapes) peek(++at);
+      at++;
     }
   }
   if (at > start) yield input.slice(start, at);

@@ -1,44 +1,84 @@
 import { type Catalog, EMPTY_CATALOG, type Table } from '../traces/binder/catalog.js';
-import type { Row } from '../traces/values/value.js';
+import type { Int, Row } from '../traces/values/value.js';
 import { Rows } from './rows.js';
+import type { Sequence } from './sequences.js';
 
-/** What holds a leaf's rows. TRUNCATE replaces it. */
+/** What holds a leaf's rows. TRUNCATE, REFRESH and a rewrite replace it. */
 export interface Storage {
+  readonly identity: symbol;
   readonly rows: Rows;
-  /** Made by the current transaction, which is what FREEZE asks. */
-  readonly isNew: boolean;
+  /** The rows that were loaded frozen, deleted or not. No snapshot is too old to see them. */
+  readonly frozen: Rows;
+  /** The savepoint depth that created the table, if the current transaction did. */
+  readonly createdAt?: number | undefined;
+  /** The savepoint depth that last replaced the table's storage, if the current transaction did. */
+  readonly replacedAt?: number | undefined;
 }
 
 /** Everything that a rollback takes back. Each statement works on a copy of its own. */
 export class Database {
   constructor(
     readonly catalog: Catalog = EMPTY_CATALOG,
-    private readonly storages = new Map<string, Storage>(),
+    readonly storages = new Map<string, Storage>(),
+    readonly sequences = new Map<string, Sequence>(),
+    /** For each sequence, the last value that a logged row got. */
+    readonly stored = new Map<Sequence, Int>(),
   ) {}
 
-  copy(catalog: Catalog): Database {
-    return new Database(catalog, new Map(this.storages));
+  copy(catalog: Catalog = this.catalog): Database {
+    return new Database(
+      catalog,
+      new Map(this.storages),
+      new Map(this.sequences),
+      new Map(this.stored),
+    );
   }
 
-  committed(): Database {
-    const aged = [...this.storages].map(([name, old]) => [name, { ...old, isNew: false }] as const);
-    return new Database(this.catalog, new Map(aged));
+  /** A copy with each storage changed. */
+  map(change: (storage: Storage, table: string) => Partial<Storage>): Database {
+    const db = this.copy();
+    for (const [table, old] of this.storages)
+      db.storages.set(table, { ...old, ...change(old, table) });
+    return db;
   }
 
   storage(leaf: Table): Storage {
     return this.storages.get(leaf.name)!;
   }
 
-  newStorage(leaf: Table): void {
-    this.storages.set(leaf.name, { rows: new Rows(), isNew: true });
+  newStorage(leaf: Table, depth: number): void {
+    const old = this.storages.get(leaf.name);
+    const age = old ? { createdAt: old.createdAt, replacedAt: depth } : { createdAt: depth };
+    this.storages.set(leaf.name, {
+      identity: Symbol(),
+      rows: new Rows(),
+      frozen: new Rows(),
+      ...age,
+    });
   }
 
   rows(leaf: Table): Row[] {
-    return this.storage(leaf).rows.all();
+    return this.storage(leaf)
+      .rows.all()
+      .map((row) => widened(leaf, row));
   }
 
-  append(leaf: Table, row: Row): void {
-    const storage = this.storage(leaf);
-    this.storages.set(leaf.name, { ...storage, rows: storage.rows.plus(row) });
+  setRows(leaf: Table, rows: Row[]): void {
+    this.storages.set(leaf.name, { ...this.storage(leaf), rows: new Rows(rows) });
   }
+
+  append(leaf: Table, row: Row, freeze: boolean): void {
+    const old = this.storage(leaf);
+    this.storages.set(leaf.name, {
+      ...old,
+      rows: old.rows.plus(row),
+      frozen: freeze ? old.frozen.plus(row) : old.frozen,
+    });
+  }
+}
+
+/** ADD COLUMN leaves stored rows as they are. They read as if they had the default of that day. */
+export function widened(leaf: Table, row: Row): Row {
+  if (row.length === leaf.columns.length) return row;
+  return leaf.columns.map((column, at) => (at < row.length ? row[at]! : (column.missing ?? null)));
 }

@@ -2,56 +2,113 @@
  * Some SQL has no one right answer: it hangs on the plan or on physical order. The model still
  * gives an answer, and names the hazard so that nobody is held to it.
  */
+import { type Table, positionOf } from '../traces/binder/catalog.js';
 import type { Query } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import { type Scalar, partsOf } from '../traces/expressions/scalar.js';
+import { storedBytes } from '../traces/values/type.js';
 import type { Row } from '../traces/values/value.js';
-import type { Database } from './database.js';
-import { scan } from './query.js';
+import type { Execution } from './execution.js';
+import { type Fit, fitOf } from './freedoms/row-too-big.js';
 
 export const HAZARDS = {
-  scanOrder: 'the order of a table scan decides which error comes first',
+  scanOrder: 'the order of a table scan decides the result',
   plan: 'the plan decides whether an error is raised',
+  afterOrder: 'the order of AFTER ROW triggers has effects beyond a plain log',
+  innerBatch: "batching decides which error a trigger's load raises",
+  origin: "where a value came from decides the row's size",
+  longKey: 'compression decides whether an index key fits',
+  locks: 'the plan decides which locks a reader takes',
+  lockOrError: 'a lock conflict and another error race',
 } as const;
+export type Hazard = (typeof HAZARDS)[keyof typeof HAZARDS];
+
+/** Tries every item, and returns the SQL errors. */
+export function errorsOf<T>(items: Iterable<T>, attempt: (item: T) => unknown): SqlError[] {
+  const errors: SqlError[] = [];
+  for (const item of items) {
+    try {
+      attempt(item);
+    } catch (error) {
+      errors.push(SqlError.from(error));
+    }
+  }
+  return errors;
+}
 
 export function mixed(errors: readonly SqlError[]): boolean {
   return errors.some(({ sqlstate }) => sqlstate !== errors[0]!.sqlstate);
 }
 
-function errorsOf(scalars: readonly Scalar[], row: Row): SqlError[] {
-  return scalars.flatMap((scalar) => {
-    try {
-      evaluate(scalar, row);
-      return [];
-    } catch (error) {
-      return [SqlError.from(error)];
-    }
-  });
+/** Evaluating one of these a second time could change the database. */
+function isRepeatable(scalar: Scalar): boolean {
+  return partsOf(scalar).every(({ kind }) => kind !== 'nextval' && kind !== 'rowCount');
 }
 
 /** A planner reorders AND and OR, prunes partitions and reads min and max from an index. */
-export function queryHazard(db: Database, query: Query): string | undefined {
-  const { from, where } = query;
-  const filters = where === undefined ? [] : [where];
-  const operands = filters.flatMap(partsOf).flatMap((part) => {
-    return part.kind === 'and' || part.kind === 'or' ? part.args : [];
-  });
+export function queryHazard(
+  run: Execution,
+  query: Query,
+  input: Iterable<Row>,
+): Hazard | undefined {
+  const { from, where, aggregates, outputs, orderBy } = query;
+  const fallible = (scalars: readonly Scalar[]): Scalar[] =>
+    scalars.filter((each) => 'args' in each && isRepeatable(each));
+  const operands = fallible(
+    (where ? partsOf(where) : []).flatMap((part) =>
+      part.kind === 'and' || part.kind === 'or' ? part.args : [],
+    ),
+  );
+  const filters = fallible(where ? [where] : []);
+  const computed = fallible(
+    aggregates.length > 0
+      ? aggregates.map(({ argument }) => argument)
+      : [...outputs, ...orderBy.map(({ key }) => key)],
+  );
+  const unordered = from.kind === 'table' || from.kind === 'transition';
+  if (operands.length === 0 && (!unordered || filters.length + computed.length === 0))
+    return undefined;
   const maySkipRows =
-    from.kind === 'table' && (from.table.indexes.length > 0 || from.table.partitionBy);
-  const collected = query.aggregates.map(({ argument }) => argument);
-  if (collected.length === 0)
-    collected.push(...query.outputs, ...query.orderBy.map(({ key }) => key));
-  if (from.kind !== 'table' && operands.length === 0) return undefined;
+    from.kind === 'table' &&
+    (from.table.indexes.length > 0 || from.table.partitionBy !== undefined);
 
   const errors: SqlError[] = [];
-  for (const row of scan(db, from)) {
-    if (errorsOf(operands, row).length > 0) return HAZARDS.plan;
-    const inFilter = errorsOf(filters, row);
-    if (inFilter.length > 0 && maySkipRows) return HAZARDS.plan;
-    errors.push(...inFilter);
-    if (inFilter.length > 0 || filters.some((filter) => evaluate(filter, row) !== true)) continue;
-    errors.push(...errorsOf(collected, row));
+  for (const row of input) {
+    const errorsIn = (scalars: readonly Scalar[]): SqlError[] =>
+      errorsOf(scalars, (each) => evaluate(each, row, run));
+    const inFilter = errorsIn(filters);
+    if (errorsIn(operands).length > 0 || (inFilter.length > 0 && maySkipRows)) return HAZARDS.plan;
+    const passes =
+      inFilter.length === 0 && filters.every((filter) => evaluate(filter, row, run) === true);
+    errors.push(...(passes ? errorsIn(computed) : inFilter));
   }
-  return from.kind === 'table' && mixed(errors) ? HAZARDS.scanOrder : undefined;
+  return unordered && mixed(errors) ? HAZARDS.scanOrder : undefined;
+}
+
+const MAX_SURE_KEY_BYTES = 2600;
+
+export function sizeHazard(leaf: Table, row: Row, fit: Fit): Hazard | undefined {
+  if (fit !== 'fits' && fitOf(leaf, row, true) !== fit) return HAZARDS.origin;
+  const keyBytes = (names: readonly string[]): number =>
+    names
+      .map((name) => positionOf(leaf, name))
+      .reduce(
+        (sum, at) =>
+          sum + 8 + (row[at] === null ? 0 : storedBytes(leaf.columns[at]!.type, row[at]!)),
+        0,
+      );
+  return leaf.indexes.some(({ columns }) => keyBytes(columns) > MAX_SURE_KEY_BYTES)
+    ? HAZARDS.longKey
+    : undefined;
+}
+
+/** A value read from a table may arrive compressed, and stay so even in a PLAIN column. */
+export function originHazard(
+  fromStorage: boolean,
+  errors: readonly SqlError[],
+): Hazard | undefined {
+  return fromStorage && errors.some(({ condition }) => condition === 'programLimitExceeded')
+    ? HAZARDS.origin
+    : undefined;
 }

@@ -2,66 +2,76 @@
 import type { Load, Source } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
-import { type Answer, failure } from './answer.js';
 import { parseLine } from './copy-fields.js';
 import { copyLines } from './copy-lines.js';
-import type { Database } from './database.js';
+import type { Execution } from './execution.js';
 import { errorsThatMayWin } from './freedoms/which-error-wins.js';
-import { HAZARDS, mixed } from './hazards.js';
+import { HAZARDS, errorsOf, mixed, originHazard } from './hazards.js';
 import { insertRow } from './insert.js';
 import { type PendingRow, runQuery } from './query.js';
+import { fireAfterTriggers } from './triggers.js';
 
-export function runLoad(db: Database, load: Load): Answer {
-  if (load.freeze && !db.storage(load.table).isNew) throw new SqlError('notInPrerequisiteState');
-  let count = 0;
-  let hazard: string | undefined;
-
-  const attempt = (pending: PendingRow): SqlError[] => {
-    try {
-      const fields = pending();
-      if (fields === undefined) return [];
-      insertRow(
-        db,
-        load.table,
-        load.columns.map((column) => evaluate(column, fields)),
-      );
-      count++;
-      return [];
-    } catch (error) {
-      return [SqlError.from(error)];
-    }
-  };
-  // Reading on past an error shows what else an engine could have met first.
-  function* errors(): Generator<SqlError> {
-    try {
-      for (const unordered of sourceRows(db, load.source)) {
-        const found = unordered.flatMap(attempt);
-        if (mixed(found)) hazard = HAZARDS.scanOrder;
-        yield* found;
-      }
-    } catch (error) {
-      yield SqlError.from(error);
-    }
-  }
-
-  const [first, ...later] = errorsThatMayWin(errors());
-  if (first === undefined) return { outcome: { kind: 'count', count } };
-  // No engine batches VALUES, so its first error is the only one.
-  const rivals = load.source.kind === 'values' ? [] : later.map(({ sqlstate }) => sqlstate);
-  return { ...failure(first), rivals, hazard };
+export interface LoadResult {
+  count: number;
+  /** The error that one row at a time meets, and then those that may win over it. */
+  errors: SqlError[];
 }
 
-function* sourceRows(db: Database, source: Source): Generator<PendingRow[]> {
+export function runLoad(run: Execution, load: Load): LoadResult {
+  const { notes } = run;
+  const start = notes.mark();
+  const tally = { count: 0, ordered: true };
+  // No engine batches VALUES, so there the first error is the only one.
+  const batchable = load.source.kind !== 'values';
+  const errors = errorsThatMayWin(rowErrors(run, load, tally)).slice(0, batchable ? undefined : 1);
+
+  if (!tally.ordered && notes.orderMatteredSince(start)) notes.hazard ??= HAZARDS.scanOrder;
+  if (run.firing.depth > 0 && mixed(errors)) notes.hazard ??= HAZARDS.innerBatch;
+  const readsTable = load.source.kind === 'query' && load.source.query.from.kind === 'table';
+  notes.hazard ??= originHazard(readsTable || run.firing.depth > 0, errors);
+  if (errors.length > 0) return { count: 0, errors };
+  fireAfterTriggers(run, load.table, tally.ordered, batchable);
+  return { count: tally.count, errors };
+}
+
+/** Inserts the rows. Reading on past an error shows what else an engine could have met first. */
+function* rowErrors(
+  run: Execution,
+  load: Load,
+  tally: { count: number; ordered: boolean },
+): Generator<SqlError> {
+  const insert = (pending: PendingRow): void => {
+    const fields = pending();
+    if (fields === undefined) return;
+    const row = load.columns.map((column) => evaluate(column, fields, run));
+    if (load.where && evaluate(load.where, row, run) !== true) return;
+    if (insertRow(run, load.table, row, load.freeze)) tally.count++;
+  };
+  try {
+    for (const unordered of sourceRows(run, load.source)) {
+      tally.ordered &&= unordered.length <= 1;
+      const errors = errorsOf(unordered, insert);
+      if (errors.length === 0) continue;
+      if (mixed(errors)) run.notes.hazard ??= HAZARDS.scanOrder;
+      yield* errors;
+    }
+  } catch (error) {
+    yield SqlError.from(error);
+  }
+}
+
+function* sourceRows(run: Execution, source: Source): Generator<PendingRow[]> {
   switch (source.kind) {
     case 'values':
-      for (const row of source.rows) yield [() => row.map((scalar) => evaluate(scalar, []))];
+      for (const row of source.rows) yield [() => row.map((scalar) => evaluate(scalar, [], run))];
       return;
     case 'query':
-      return yield* runQuery(db, source.query);
-    case 'copy':
+      return yield* runQuery(run, source.query);
+    case 'copy': {
       if (source.data.kind === 'file') throw new TypeError('the model takes only inline COPY data');
-      for (const line of copyLines(source.data.bytes)) {
-        yield [() => parseLine(line, source.format, source.fields)];
-      }
+      const lines = copyLines(source.data.bytes, source.format);
+      if (source.format.header) lines.next();
+      for (const line of lines) yield [() => parseLine(line, source.format, source.fields)];
+    }
   }
 }

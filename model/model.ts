@@ -1,102 +1,146 @@
 /**
- * The specification. Start at `insertRow` in insert.ts; this file is the transaction around it.
- *
- * A database is plain data. A statement works on a copy, which it keeps only if it succeeds; a
- * commit makes the transaction's database the durable one; and a crash keeps nothing else.
+ * The specification. Start at `insertRow` in insert.ts, go on to load.ts and triggers.ts, and then
+ * to state.ts for the transactions around them. This file is what a runner calls.
  */
-import { bind } from '../traces/binder/bind.js';
-import type { Catalog } from '../traces/binder/catalog.js';
-import { SqlError } from '../traces/errors.js';
-import type { Command, Statement } from '../traces/language/operation.js';
-import { DONE, type Outcome } from '../traces/language/outcome.js';
-import { type Answer, type Verdict, failure, judge } from './answer.js';
-import { Database } from './database.js';
-import { runStep } from './steps.js';
+import { type Catalog, type Table, hasStorage } from '../traces/binder/catalog.js';
+import { type Statement, WRITER } from '../traces/language/operation.js';
+import type { Outcome } from '../traces/language/outcome.js';
+import { type Answer, type Verdict, judge, textRow } from './answer.js';
+import { type OrderLog, interleavedAs } from './freedoms/after-row-order.js';
+import { allowedPosition, spellPosition } from './freedoms/sequence-position.js';
+import type { Sequence } from './sequences.js';
+import {
+  INITIAL,
+  type State,
+  crashed,
+  databaseOf,
+  failed,
+  transactionOf,
+  withDatabase,
+} from './state.js';
+import { transition } from './transition.js';
 
 export type { Verdict } from './answer.js';
 
 export interface Prediction {
   readonly outcome: Outcome;
-  /** Why the statement has no one right answer, if it has none. */
-  readonly hazard: string | undefined;
+  /** Why the statement has no one right answer, if it has none. Its effects are then unsure too. */
+  readonly hazard?: string | undefined;
+  /** Where a freedom allows `observed`, the model adopts it. Call it before the next statement. */
   judge(observed: Outcome): Verdict;
 }
 
-interface Transaction {
-  readonly db: Database;
-  readonly failed: boolean;
+/** A read by which the model learns what a freedom left open. */
+export interface Observation extends Prediction {
+  readonly statement: Statement;
+}
+
+function selectAll({ name }: Table): Statement {
+  return { kind: 'select', query: { items: [{ kind: 'star' }], from: { kind: 'table', name } } };
 }
 
 export class Model {
-  private durable = new Database();
-  private transaction: Transaction | undefined;
+  constructor(private state: State = INITIAL) {}
 
   get catalog(): Catalog {
-    return (this.transaction?.db ?? this.durable).catalog;
+    return databaseOf(this.state).catalog;
+  }
+
+  get connection(): number {
+    return this.state.connection;
   }
 
   get status(): 'idle' | 'open' | 'failed' {
-    return this.transaction === undefined ? 'idle' : this.transaction.failed ? 'failed' : 'open';
+    const transaction = transactionOf(this.state);
+    return transaction === undefined ? 'idle' : transaction.failed ? 'failed' : 'open';
+  }
+
+  get savepoints(): string[] {
+    return transactionOf(this.state)?.savepoints.map(({ name }) => name) ?? [];
   }
 
   /** An independent model in the same state. */
   fork(): Model {
-    return Object.assign(new Model(), this);
+    return new Model(this.state);
   }
 
   /** Throws Unsupported, and changes nothing, if the statement is outside the language. */
   execute(statement: Statement): Prediction {
-    const answer = this.answer(statement);
-    if (answer.outcome.kind === 'error') this.transaction &&= { ...this.transaction, failed: true };
-    return { outcome: answer.outcome, hazard: answer.hazard, judge: (seen) => judge(answer, seen) };
+    const before = this.state;
+    const { answer, hazard, state } = transition(before, statement);
+    this.state = state;
+    const judgeAndAdopt = (observed: Outcome): Verdict => {
+      const verdict = judge(answer, observed);
+      const failedInstead = verdict.agrees && observed.kind !== answer.outcome.kind;
+      if (failedInstead) this.state = failed(before, state.positions);
+      return verdict;
+    };
+    return { outcome: answer.outcome, hazard, judge: judgeAndAdopt };
   }
 
   crash(): void {
-    this.transaction = undefined;
+    this.state = crashed(this.state);
   }
 
-  /** The reads that show everything stored. */
+  /** The reads that show everything stored. Each leaves a transaction that is open as it was. */
   audit(): Statement[] {
-    return [...this.catalog.tables.values()]
-      .filter((table) => table.partitionBy === undefined)
-      .map(({ name }) => ({
-        kind: 'select',
-        query: { items: [{ kind: 'star' }], from: { kind: 'table', name } },
-      }));
+    const isReadable = (table: Table): boolean =>
+      !table.view?.unpopulated || this.status === 'idle';
+    return [...this.catalog.tables.values()].filter(hasStorage).filter(isReadable).map(selectAll);
   }
 
-  private answer(statement: Statement): Answer {
-    const { transaction } = this;
-    if (statement.kind === 'commit' || statement.kind === 'rollback') {
-      if (statement.kind === 'commit' && transaction?.failed === false) {
-        this.durable = transaction.db.committed();
-      }
-      this.transaction = undefined;
-    } else if (transaction?.failed) {
-      return failure(new SqlError('inFailedTransaction'));
-    } else if (statement.kind === 'begin') {
-      this.transaction ??= { db: this.durable, failed: false };
-    } else {
-      return this.run(statement);
-    }
-    return { outcome: DONE };
+  /** What to ask the target, and have judged, before the next operation. Do not `execute` these. */
+  observations(): Observation[] {
+    if (this.connection !== WRITER || this.status === 'failed') return [];
+    const { positions, orderLog } = this.state;
+    const unsure = [...databaseOf(this.state).sequences].filter(
+      ([, each]) => positions.get(each)!.atLeast !== undefined,
+    );
+    return [
+      ...(orderLog ? [this.observeOrder(orderLog)] : []),
+      ...unsure.map(([name, sequence]) => this.observePosition(name, sequence)),
+    ];
   }
 
-  private run(command: Command): Answer {
-    let plan;
-    try {
-      plan = bind(this.catalog, command);
-    } catch (error) {
-      return failure(SqlError.from(error));
-    }
-    const db = (this.transaction?.db ?? this.durable).copy(plan.catalog);
-    let answer: Answer = { outcome: DONE };
-    for (const step of plan.steps) {
-      answer = runStep(db, step);
-      if (answer.outcome.kind === 'error') return answer;
-    }
-    if (this.transaction === undefined) this.durable = db.committed();
-    else this.transaction = { db, failed: false };
-    return answer;
+  private observePosition(name: string, sequence: Sequence): Observation {
+    const guess = this.state.positions.get(sequence)!;
+    return {
+      statement: { kind: 'readSequence', sequence: name },
+      outcome: spellPosition(guess),
+      judge: (observed) => {
+        const last = allowedPosition(guess, observed);
+        if (last === undefined) return { agrees: false };
+        this.state = {
+          ...this.state,
+          positions: new Map(this.state.positions).set(sequence, { last }),
+        };
+        return last === guess.last
+          ? { agrees: true }
+          : { agrees: true, freedom: 'sequence position' };
+      },
+    };
+  }
+
+  private observeOrder(log: OrderLog): Observation {
+    const { table, entries } = log;
+    const db = databaseOf(this.state).copy();
+    const holding = (): Answer => {
+      const rows = db.rows(table).map((row) => textRow(table, row));
+      return { outcome: { kind: 'rows', rows }, ties: [rows.length] };
+    };
+    const guess = holding();
+    return {
+      statement: selectAll(table),
+      outcome: guess.outcome,
+      judge: (observed) => {
+        const reordered = interleavedAs(log, observed.kind === 'rows' ? observed.rows : []);
+        db.setRows(table, [...db.rows(table).slice(0, -entries.length), ...reordered]);
+        this.state = { ...withDatabase(this.state, db), orderLog: undefined };
+        if (judge(guess, observed).agrees) return { agrees: true };
+        return judge(holding(), observed).agrees
+          ? { agrees: true, freedom: 'AFTER ROW order' }
+          : { agrees: false };
+      },
+    };
   }
 }

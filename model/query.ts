@@ -3,42 +3,59 @@ import { leavesOf } from '../traces/binder/catalog.js';
 import type { Query, QuerySource } from '../traces/binder/plan.js';
 import { Accumulator } from '../traces/expressions/aggregate.js';
 import { evaluate } from '../traces/expressions/compile.js';
+import { type Scalar, seesOwnRows } from '../traces/expressions/scalar.js';
+import { seriesLimits } from '../traces/expressions/series.js';
 import { compareSortKeys } from '../traces/expressions/sort.js';
 import { quoteName } from '../traces/sql/quote.js';
 import { add } from '../traces/values/arithmetic.js';
 import type { Row } from '../traces/values/value.js';
-import type { Database } from './database.js';
+import type { Execution } from './execution.js';
+import { queryHazard } from './hazards.js';
+import { inLayoutOf } from './routing.js';
 
 /** A row that is not worked out until it is wanted, so that its error comes in its turn. */
 export type PendingRow = () => Row | undefined;
 
-/** The result in groups. The groups are in order, and the rows within one are in no known order. */
-export function* runQuery(db: Database, query: Query): Generator<PendingRow[]> {
-  const passes = (row: Row): boolean => !query.where || evaluate(query.where, row) === true;
-  const output = (row: Row): Row => query.outputs.map((scalar) => evaluate(scalar, row));
-  const input = scan(db, query.from);
+export function holds(run: Execution, condition: Scalar | undefined, row: Row): boolean {
+  return condition === undefined || evaluate(condition, row, run) === true;
+}
 
-  if (query.aggregates.length > 0) {
-    const accumulators = query.aggregates.map(({ name }) => new Accumulator(name));
-    for (const row of input) {
-      if (!passes(row)) continue;
-      query.aggregates.forEach(({ argument }, at) =>
-        accumulators[at]!.add(evaluate(argument, row)),
-      );
+/** The result in groups. The groups are in order, and the rows within one are in no known order. */
+export function* runQuery(run: Execution, query: Query): Generator<PendingRow[]> {
+  const { from, where, outputs, aggregates, orderBy } = query;
+  const values = (scalars: readonly Scalar[], row: Row): Row =>
+    scalars.map((each) => evaluate(each, row, run));
+  run.notes.hazard ??= queryHazard(run, query, scan(run, from));
+
+  if (aggregates.length > 0) {
+    const accumulators = aggregates.map(({ name }) => new Accumulator(name));
+    for (const row of scan(run, from)) {
+      if (!holds(run, where, row)) continue;
+      aggregates.forEach(({ argument }, at) => accumulators[at]!.add(evaluate(argument, row, run)));
     }
-    yield [() => output(accumulators.map(({ result }) => result))];
-  } else if (query.orderBy.length > 0) {
-    const keyed = [];
-    for (const row of input) {
-      if (!passes(row)) continue;
-      keyed.push({ row: output(row), key: query.orderBy.map(({ key }) => evaluate(key, row)) });
-    }
-    keyed.sort((a, b) => compareSortKeys(query.orderBy, a.key, b.key));
+    yield [
+      () =>
+        values(
+          outputs,
+          accumulators.map(({ result }) => result),
+        ),
+    ];
+  } else if (orderBy.length > 0) {
+    const late = outputs.map(seesOwnRows);
+    const sorted = [...scan(run, from)]
+      .filter((row) => holds(run, where, row))
+      .map((row) => {
+        const early = outputs.map((output, at) => (late[at] ? null : evaluate(output, row, run)));
+        const pending = (): Row =>
+          early.map((value, at) => (late[at] ? evaluate(outputs[at]!, row, run) : value));
+        return { pending, key: orderBy.map(({ key }) => evaluate(key, row, run)) };
+      })
+      .sort((a, b) => compareSortKeys(orderBy, a.key, b.key));
     let ties: PendingRow[] = [];
-    for (const [at, { row, key }] of keyed.entries()) {
-      ties.push(() => row);
-      const next = keyed[at + 1];
-      if (next !== undefined && compareSortKeys(query.orderBy, key, next.key) === 0) continue;
+    for (const [at, { pending, key }] of sorted.entries()) {
+      ties.push(pending);
+      const next = sorted[at + 1];
+      if (next !== undefined && compareSortKeys(orderBy, key, next.key) === 0) continue;
       yield ties;
       ties = [];
     }
@@ -46,25 +63,34 @@ export function* runQuery(db: Database, query: Query): Generator<PendingRow[]> {
     const pending =
       (row: Row): PendingRow =>
       () =>
-        passes(row) ? output(row) : undefined;
-    if (query.from.kind === 'table') yield [...input].map(pending);
-    else for (const row of input) yield [pending(row)];
+        holds(run, where, row) ? values(outputs, row) : undefined;
+    if (from.kind === 'series') for (const row of scan(run, from)) yield [pending(row)];
+    else yield [...scan(run, from)].map(pending);
   }
 }
 
-export function* scan(db: Database, from: QuerySource): Generator<Row> {
+export function queryRows(run: Execution, query: Query): Row[][] {
+  return Array.from(runQuery(run, query), (group) =>
+    group.map((pending) => pending()).filter((row) => row !== undefined),
+  );
+}
+
+export function* scan(run: Execution, from: QuerySource): Generator<Row> {
   switch (from.kind) {
     case 'nothing':
       return yield [];
+    case 'transition':
+      return yield* run.firing.transition;
     case 'series': {
-      const { start, stop, step } = from;
+      const { start, stop, step } = seriesLimits(from, run);
       for (let n = start; step > 0 ? n <= stop : n >= stop; n = add(n, step)) yield [n];
       return;
     }
     case 'table':
-      for (const leaf of leavesOf(db.catalog, from.table)) {
+      for (const leaf of leavesOf(run.db.catalog, from.table)) {
         const name = quoteName(leaf.name);
-        for (const row of db.rows(leaf)) yield [...row, name];
+        for (const row of run.snapshot.rows(leaf))
+          yield [...inLayoutOf(from.table, leaf, row), name];
       }
   }
 }

@@ -1,49 +1,133 @@
 /** What each step of a plan does to the database. */
 import { leavesOf } from '../traces/binder/catalog.js';
-import type { Query, Step } from '../traces/binder/plan.js';
+import type { Load, Query, Step } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
+import { evaluate } from '../traces/expressions/compile.js';
 import { DONE } from '../traces/language/outcome.js';
+import { maxInteger } from '../traces/values/integer.js';
 import { printValue } from '../traces/values/text-form.js';
+import type { Row } from '../traces/values/value.js';
 import { type Answer, failure } from './answer.js';
-import type { Database } from './database.js';
-import { queryHazard } from './hazards.js';
+import { checkConstraints, isDuplicate } from './constraints.js';
+import type { Execution } from './execution.js';
+import { spellPosition } from './freedoms/sequence-position.js';
+import { HAZARDS, errorsOf, mixed, originHazard, queryHazard } from './hazards.js';
+import { checkSize } from './insert.js';
 import { runLoad } from './load.js';
-import { runQuery } from './query.js';
+import { holds, queryRows, scan } from './query.js';
 import { checkBounds } from './routing.js';
+import { Rows } from './rows.js';
+import { mayFreeze } from './visibility.js';
 
-export function runStep(db: Database, step: Step): Answer {
-  const read = step.kind === 'load' ? step.source : step;
-  const hazard = 'query' in read ? queryHazard(db, read.query) : undefined;
-  try {
-    const answer = perform(db, step) ?? { outcome: DONE };
-    return { ...answer, hazard: hazard ?? answer.hazard };
-  } catch (error) {
-    return { ...failure(SqlError.from(error)), hazard };
-  }
-}
+type StepOf<K extends Step['kind']> = Extract<Step, { kind: K }>;
 
-function perform(db: Database, step: Step): Answer | void {
+/** `depth` is the number of open savepoints. A step without an answer of its own is just done. */
+export function runStep(
+  run: Execution,
+  step: Exclude<Step, StepOf<'lock'>>,
+  depth: number,
+): Answer | void {
+  const { db } = run;
   switch (step.kind) {
     case 'newStorage':
-      return db.newStorage(step.table);
+      return db.newStorage(step.table, depth);
+    case 'dropStorage':
+      return void db.storages.delete(step.table.name);
+    case 'rewrite':
+      return rewrite(run, step, depth);
+    case 'newSequence': {
+      const sequence = { max: maxInteger(step.sequence.type), unlogged: step.unlogged };
+      db.sequences.set(step.sequence.name, sequence);
+      return void run.positions.set(sequence, { last: 0 });
+    }
+    case 'dropSequence':
+      return void db.sequences.delete(step.name);
     case 'verifyBounds':
       for (const leaf of leavesOf(db.catalog, step.table)) {
         for (const row of db.rows(leaf)) checkBounds(db.catalog, leaf, row);
       }
       return;
+    case 'verifyRows':
+      return inAnyOrder(run, db.rows(step.table), (row) => checkConstraints(step.table, row));
+    case 'verifyUnique':
+      return verifyUnique(run, step);
     case 'load':
-      return runLoad(db, step);
+      return load(run, step, depth);
+    case 'delete':
+      return deleteRows(run, step);
     case 'select':
-      return select(db, step.query);
+      return select(run, step.query);
+    case 'readSequence':
+      return { outcome: spellPosition(run.positions.get(db.sequences.get(step.sequence)!)!) };
+    case 'vacuum':
     case 'checkpoint':
       return;
   }
 }
 
-function select(db: Database, query: Query): Answer {
-  const groups = Array.from(runQuery(db, query), (group) =>
-    group.map((pending) => pending()).filter((row) => row !== undefined),
-  );
+function inAnyOrder(run: Execution, rows: readonly Row[], visit: (row: Row) => void): void {
+  const start = run.notes.mark();
+  const errors = errorsOf(rows, visit);
+  if (mixed(errors) || (rows.length > 1 && run.notes.orderMatteredSince(start)))
+    run.notes.hazard ??= HAZARDS.scanOrder;
+  run.notes.hazard ??= originHazard(true, errors);
+  if (errors[0] !== undefined) throw errors[0];
+}
+
+function rewrite(run: Execution, { table, fills }: StepOf<'rewrite'>, depth: number): void {
+  const rows = run.db.rows(table);
+  run.db.newStorage(table, depth);
+  inAnyOrder(run, rows, (old) => {
+    const kept: Row = old.map((value, at) => (table.columns[at]!.dropped ? null : value));
+    const row = fills.reduce(
+      (done, { position, value }) => done.with(position, evaluate(value, done, run)),
+      kept,
+    );
+    checkConstraints(table, row);
+    checkSize(run, table, row);
+    run.append(table, row, false);
+  });
+}
+
+function verifyUnique({ db }: Execution, { table, index }: StepOf<'verifyUnique'>): void {
+  let earlier = new Rows();
+  for (const row of db.rows(table)) {
+    if (isDuplicate(table, index, earlier, row)) throw new SqlError('uniqueViolation');
+    earlier = earlier.plus(row);
+  }
+}
+
+function load(run: Execution, step: Load, depth: number): Answer {
+  if (step.freeze && !mayFreeze(run.db.storage(step.table), depth))
+    throw new SqlError('notInPrerequisiteState');
+  const { count, errors } = runLoad(run, step);
+  const [first, ...later] = errors;
+  if (first === undefined)
+    return { outcome: step.statement === 'refresh' ? DONE : { kind: 'count', count } };
+  return {
+    ...failure(first),
+    rivals: later.map(({ sqlstate }) => ({ sqlstate, freedom: 'which error wins' })),
+  };
+}
+
+function deleteRows(run: Execution, { table, where }: StepOf<'delete'>): Answer {
+  const from = { kind: 'table', table } as const;
+  const filter = { from, aggregates: [], outputs: [], orderBy: [], ...(where && { where }) };
+  run.notes.hazard ??= queryHazard(run, filter, scan(run, from));
+  // The scan visits the leaves, and the rows of each, in the order of the loop below.
+  const doomed = Array.from(scan(run, from), (row) => holds(run, where, row));
+  let at = 0;
+  for (const leaf of leavesOf(run.db.catalog, table)) {
+    run.db.setRows(
+      leaf,
+      run.db.rows(leaf).filter(() => !doomed[at++]),
+    );
+  }
+  return { outcome: { kind: 'count', count: doomed.filter(Boolean).length } };
+}
+
+function select(run: Execution, query: Query): Answer {
+  const groups = queryRows(run, query);
   const rows = groups
     .flat()
     .map((row) => query.outputs.map(({ type }, at) => printValue(type, row[at]!)));

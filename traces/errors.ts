@@ -39,6 +39,7 @@ export const SQLSTATE = {
   undefinedTable: '42P01',
   duplicateTable: '42P07',
   invalidColumnReference: '42P10',
+  invalidFunctionDefinition: '42P13',
   invalidTableDefinition: '42P16',
   invalidObjectDefinition: '42P17',
   programLimitExceeded: '54000',

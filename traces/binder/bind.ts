@@ -2,38 +2,88 @@
  * The binder resolves a statement's names and types against a catalog. In any state it gives a
  * plan, throws the SqlError that PostgreSQL raises before touching a row, or throws Unsupported.
  */
-import type { Command } from '../language/operation.js';
-import { type Catalog, leavesOf } from './catalog.js';
+import { SqlError } from '../errors.js';
+import type { Command, OperationOf } from '../language/operation.js';
+import { alterTable } from './alter-table.js';
+import { type Catalog, hasStorage, leavesOf } from './catalog.js';
+import { Change } from './change.js';
 import { bindCopy } from './copy.js';
-import { bindCreateAs } from './create-as.js';
-import { bindCreateTable, storageFor } from './create-table.js';
-import { bindInsertSelect, bindInsertValues } from './insert.js';
+import { createTableAs, createView, refresh } from './create-as.js';
+import { createTable } from './create-table.js';
+import { bindDelete } from './delete.js';
+import { drop } from './drop.js';
+import { createIndex } from './indexes.js';
+import { bindInsert } from './insert.js';
 import { openTable } from './names.js';
-import { bindCreatePartition } from './partitions.js';
-import type { Plan } from './plan.js';
+import { attachPartition, createPartition } from './partitions.js';
+import type { Plan, Step } from './plan.js';
 import { bindSelect } from './query.js';
+import { createFunction, createTrigger, dropTrigger } from './triggers.js';
 
 export function bind(catalog: Catalog, command: Command): Plan {
+  const only = (...steps: Step[]): Plan => ({ catalog, steps });
+  const define = <C>(definer: (change: Change, command: C) => void, narrowed: C): Plan => {
+    const change = new Change(catalog);
+    definer(change, narrowed);
+    return change.plan();
+  };
   switch (command.kind) {
     case 'createTable':
-      return bindCreateTable(catalog, command);
+      return define(createTable, command);
     case 'createPartition':
-      return bindCreatePartition(catalog, command);
-    case 'truncate': {
-      const leaves = command.tables.flatMap((name) => leavesOf(catalog, openTable(catalog, name)));
-      return { catalog, steps: [...new Set(leaves)].flatMap(storageFor) };
-    }
-    case 'insertValues':
-      return { catalog, steps: [bindInsertValues(catalog, command)] };
-    case 'insertSelect':
-      return { catalog, steps: [bindInsertSelect(catalog, command)] };
-    case 'copy':
-      return { catalog, steps: [bindCopy(catalog, command)] };
+      return define(createPartition, command);
+    case 'attachPartition':
+      return define(attachPartition, command);
+    case 'alterTable':
+      return define(alterTable, command);
+    case 'createIndex':
+      return define(createIndex, command);
+    case 'createView':
+      return define(createView, command);
+    case 'createFunction':
+      return define(createFunction, command);
+    case 'createTrigger':
+      return define(createTrigger, command);
+    case 'dropTrigger':
+      return define(dropTrigger, command);
+    case 'drop':
+      return define(drop, command);
     case 'createTableAs':
-      return bindCreateAs(catalog, command);
-    case 'select':
-      return { catalog, steps: [{ kind: 'select', query: bindSelect(catalog, command.query) }] };
+      return define(createTableAs, command);
+    case 'refresh':
+      return define(refresh, command);
+    case 'truncate':
+      return define(truncate, command);
+    case 'insertValues':
+    case 'insertSelect':
+      return only(bindInsert({ catalog }, command));
+    case 'copy':
+      return only(bindCopy(catalog, command));
+    case 'delete':
+      return only(bindDelete(catalog, command));
+    case 'select': {
+      const reads = new Set<string>();
+      const query = bindSelect({ catalog, reads }, command.query);
+      return only({ kind: 'lock', mode: 'read', tables: [...reads] }, { kind: 'select', query });
+    }
+    case 'vacuum': {
+      const named = command.tables.flatMap((name) => leavesOf(catalog, openTable(catalog, name)));
+      const leaves =
+        command.tables.length > 0 ? named : [...catalog.tables.values()].filter(hasStorage);
+      return only({ kind: 'vacuum', leaves, freeze: command.freeze === true });
+    }
+    case 'readSequence':
     case 'checkpoint':
-      return { catalog, steps: [command] };
+      return only(command);
   }
+}
+
+function truncate(change: Change, { tables }: OperationOf<'truncate'>): void {
+  const family = tables.flatMap((name) => {
+    if (openTable(change.catalog, name).view) throw new SqlError('wrongObjectType');
+    return change.family(name);
+  });
+  change.lock(family);
+  for (const table of new Set(family))
+    if (hasStorage(table)) change.steps.push({ kind: 'newStorage', table });
 }

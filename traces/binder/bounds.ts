@@ -1,35 +1,61 @@
 /** Evaluates partition bounds and keeps siblings' bounds apart. Routing rows is not done here. */
 import { SqlError } from '../errors.js';
-import { compile } from '../expressions/compile.js';
+import { evaluate } from '../expressions/compile.js';
 import type { BoundDefinition, RangeLimit } from '../language/definition.js';
 import type { Expression } from '../language/expression.js';
 import type { SqlType } from '../values/type.js';
 import { type Value, compareDatums } from '../values/value.js';
-import type { Bound, Limit } from './catalog.js';
+import { type Bound, type Limit, type Table, columnNamed } from './catalog.js';
 import { coerce } from './coerce.js';
 import { bindExpression } from './expression.js';
-import { emptyScope } from './scope.js';
+import { CONSTANTS } from './scope.js';
 
-export function bindBound(definition: BoundDefinition, key: readonly SqlType[]): Bound {
-  if (definition.kind === 'default') return definition;
-  if (definition.from.length !== key.length || definition.to.length !== key.length) {
-    throw new SqlError('invalidTableDefinition');
-  }
-  const from = bindLimits(definition.from, key);
-  const to = bindLimits(definition.to, key);
-  if (compareLimits(from, to) >= 0) throw new SqlError('invalidObjectDefinition');
-  return { kind: 'range', from, to };
+export function keyTypes(parent: Table): SqlType[] {
+  return parent.partitionBy!.columns.map((name) => columnNamed(parent, name).type);
 }
 
-function evaluate(expression: Expression, type: SqlType): Value {
-  const term = bindExpression(expression, emptyScope('featureNotSupported'));
-  return compile(coerce(term, type, 'assign'))([]);
+export function bindBound(parent: Table, definition: BoundDefinition): Bound {
+  if (parent.partitionBy === undefined) throw new SqlError('invalidObjectDefinition');
+  const { strategy } = parent.partitionBy;
+  const key = keyTypes(parent);
+  if (definition.kind === 'default' ? strategy === 'hash' : strategy !== definition.kind) {
+    throw new SqlError('invalidTableDefinition');
+  }
+  switch (definition.kind) {
+    case 'default':
+      return definition;
+    case 'hash':
+      if (definition.remainder >= definition.modulus) throw new SqlError('invalidTableDefinition');
+      return definition;
+    case 'list': {
+      const values = new Set(definition.values.map((value) => constantOf(value, key[0]!)));
+      return { kind: 'list', values: [...values].sort(compareNullLast) };
+    }
+    case 'range': {
+      if (definition.from.length !== key.length || definition.to.length !== key.length) {
+        throw new SqlError('invalidTableDefinition');
+      }
+      return {
+        kind: 'range',
+        from: bindLimits(definition.from, key),
+        to: bindLimits(definition.to, key),
+      };
+    }
+  }
+}
+
+function constantOf(expression: Expression, type: SqlType): Value {
+  return evaluate(coerce(bindExpression(expression, CONSTANTS), type, 'assign'), []);
+}
+
+function compareNullLast(a: Value, b: Value): number {
+  return a === null || b === null ? Number(a === null) - Number(b === null) : compareDatums(a, b);
 }
 
 function bindLimits(written: readonly RangeLimit[], key: readonly SqlType[]): Limit[] {
   const limits = written.map((limit, at): Limit => {
     if (typeof limit === 'string') return { kind: limit };
-    const value = evaluate(limit, key[at]!);
+    const value = constantOf(limit, key[at]!);
     if (value === null) throw new SqlError('invalidObjectDefinition');
     return { kind: 'value', value };
   });
@@ -54,13 +80,31 @@ function compareLimits(left: readonly Limit[], right: readonly Limit[]): number 
   return 0;
 }
 
+export function isEmpty(bound: Bound): boolean {
+  return bound.kind === 'range' && compareLimits(bound.from, bound.to) >= 0;
+}
+
+/** Whether two partitions of one table could not stand side by side. */
 export function conflicts(a: Bound, b: Bound): boolean {
-  if (a.kind === 'default' || b.kind === 'default') return a.kind === b.kind;
-  return compareLimits(a.from, b.to) < 0 && compareLimits(b.from, a.to) < 0;
+  if (a.kind === 'range' && b.kind === 'range') {
+    return compareLimits(a.from, b.to) < 0 && compareLimits(b.from, a.to) < 0;
+  }
+  if (a.kind === 'list' && b.kind === 'list')
+    return a.values.some((value) => b.values.includes(value));
+  if (a.kind === 'hash' && b.kind === 'hash') {
+    const [small, large] = a.modulus <= b.modulus ? [a, b] : [b, a];
+    return (
+      large.modulus % small.modulus !== 0 || large.remainder % small.modulus === small.remainder
+    );
+  }
+  return a.kind === b.kind;
 }
 
 /** The order in which PostgreSQL scans partitions. */
 export function compareBounds(a: Bound, b: Bound): number {
-  if (a.kind === 'default' || b.kind === 'default') return a.kind === 'default' ? 1 : -1;
-  return compareLimits(a.from, b.from);
+  if (a.kind === 'range' && b.kind === 'range') return compareLimits(a.from, b.from);
+  if (a.kind === 'list' && b.kind === 'list') return compareNullLast(a.values[0]!, b.values[0]!);
+  if (a.kind === 'hash' && b.kind === 'hash')
+    return a.modulus - b.modulus || a.remainder - b.remainder;
+  return a.kind === 'default' ? 1 : -1;
 }

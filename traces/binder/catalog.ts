@@ -6,19 +6,12 @@
  */
 import * as t from 'io-ts';
 import { SqlError } from '../errors.js';
-import { Flag, Name, list, record, variants, where } from '../language/codec.js';
-import { PartitionKey } from '../language/definition.js';
+import { Flag, Name, list, oneOf, record, variants, where } from '../language/codec.js';
+import { Count, PartitionKey, StorageMode } from '../language/definition.js';
 import { Expression } from '../language/expression.js';
-import { SqlType } from '../values/type.js';
-
-const Column = record({ name: Name, type: SqlType }, { notNull: Flag, default: Expression });
-export type Column = t.TypeOf<typeof Column>;
-
-const Index = record({ name: Name, columns: list(Name) }, { unique: Flag, primary: Flag });
-export type Index = t.TypeOf<typeof Index>;
-
-const Check = record({ name: Name, condition: Expression });
-export type Check = t.TypeOf<typeof Check>;
+import { FunctionBody, TriggerTiming } from '../language/routine.js';
+import { Select } from '../language/select.js';
+import { LAYOUT, SqlType, VARIABLE } from '../values/type.js';
 
 const StoredBigInt = record({ int: where(t.string, 'digits', (text) => /^-?\d+$/.test(text)) });
 const Big = StoredBigInt.pipe(
@@ -31,6 +24,50 @@ const Big = StoredBigInt.pipe(
 );
 const Datum = t.union([t.boolean, t.number, t.string, Big]);
 
+const Column = record(
+  { name: Name, type: SqlType },
+  {
+    notNull: Flag,
+    default: Expression,
+    /** The default is this sequence's next value. */
+    sequence: Name,
+    generated: Expression,
+    storage: StorageMode,
+    /** A dropped column keeps its place, since old tuples still hold it. New ones hold NULL. */
+    dropped: Flag,
+    /** What a tuple stored before this column was added reads as, if not NULL. */
+    missing: Datum,
+  },
+);
+export type Column = t.TypeOf<typeof Column>;
+
+/** `parent` is the index on the parent table that this one is a part of. */
+const Index = record(
+  { name: Name, columns: list(Name) },
+  { unique: Flag, primary: Flag, constraint: Flag, parent: Name },
+);
+export type Index = t.TypeOf<typeof Index>;
+
+const Check = record({ name: Name, condition: Expression });
+export type Check = t.TypeOf<typeof Check>;
+
+/** `inherited` marks a partition's copy of a row trigger that was created on an ancestor. */
+const Trigger = record(
+  { name: Name, timing: TriggerTiming, function: Name },
+  { newTable: Name, inherited: Flag },
+);
+export type Trigger = t.TypeOf<typeof Trigger>;
+
+/** Sequences count up from 1, and stop at the largest value of their type. */
+const Sequence = record({ name: Name, column: Name, type: oneOf('int2', 'int4', 'int8') });
+export type Sequence = t.TypeOf<typeof Sequence>;
+
+/** `query` has no `*` left in it. `reads` are the columns of its table that it names. */
+const View = record(
+  { query: Select, reads: list(Name) },
+  { materialized: Flag, unpopulated: Flag },
+);
+
 const Limit = variants('range limit', {
   minvalue: record({}),
   value: record({ value: Datum }),
@@ -42,29 +79,47 @@ const Bound = variants('partition bound', {
   default: record({}),
   /** Takes keys from `from` up to but not including `to`, comparing column by column. */
   range: record({ from: list(Limit), to: list(Limit) }),
+  /** In order, with NULL last. */
+  list: record({ values: list(t.union([Datum, t.null])) }),
+  hash: record({ modulus: Count, remainder: Count }),
 });
 export type Bound = t.TypeOf<typeof Bound>;
 
+/** A table, a partitioned table, a view or a materialized view. */
 export const Table = record(
   {
     name: Name,
     /** In stored order: a row has one value for each. */
     columns: list(Column),
-    /** A partition has its own copy of each check and index of its parent. */
+    /** A partition has its own copy of each check, index and row trigger of its parent. */
     checks: list(Check),
     indexes: list(Index),
+    /** By name, which is the order in which they fire. */
+    triggers: list(Trigger),
+    /** Those that its serial columns own. They are unlogged if the table is. */
+    sequences: list(Sequence),
     /** In the order of their bounds, the default one last. */
     partitions: list(Name),
   },
-  { partitionBy: PartitionKey, partitionOf: record({ parent: Name, bound: Bound }) },
+  {
+    partitionBy: PartitionKey,
+    partitionOf: record({ parent: Name, bound: Bound }),
+    unlogged: Flag,
+    fillfactor: Count,
+    view: View,
+  },
 );
 export type Table = t.TypeOf<typeof Table>;
 
+export const Routine = record({ name: Name, body: FunctionBody });
+export type Routine = t.TypeOf<typeof Routine>;
+
 export interface Catalog {
   readonly tables: ReadonlyMap<string, Table>;
+  readonly functions: ReadonlyMap<string, Routine>;
 }
 
-export const EMPTY_CATALOG: Catalog = { tables: new Map() };
+export const EMPTY_CATALOG: Catalog = { tables: new Map(), functions: new Map() };
 
 export function tableNamed(catalog: Catalog, name: string): Table {
   const table = catalog.tables.get(name);
@@ -82,14 +137,38 @@ export function partitionsOf(catalog: Catalog, table: Table): Table[] {
   return table.partitions.map((name) => tableNamed(catalog, name));
 }
 
-/** The tables that hold this table's rows: itself, unless it is partitioned. */
+/** The table and all its partitions, each parent before its children. */
+export function familyOf(catalog: Catalog, table: Table): Table[] {
+  return [table, ...partitionsOf(catalog, table).flatMap((child) => familyOf(catalog, child))];
+}
+
+export function isPlainView(table: Table): boolean {
+  return table.view !== undefined && !table.view.materialized;
+}
+
+export function hasStorage(table: Table): boolean {
+  return table.partitionBy === undefined && !isPlainView(table);
+}
+
+/** The tables that hold this table's rows: itself, unless it is partitioned or a plain view. */
 export function leavesOf(catalog: Catalog, table: Table): Table[] {
-  if (table.partitionBy === undefined) return [table];
-  return partitionsOf(catalog, table).flatMap((partition) => leavesOf(catalog, partition));
+  return familyOf(catalog, table).filter(hasStorage);
+}
+
+export function liveColumns(table: Table): Column[] {
+  return table.columns.filter((column) => !column.dropped);
+}
+
+export function columnNamed(table: Table, name: string): Column {
+  return table.columns[positionOf(table, name)]!;
+}
+
+export function storageOf({ storage, type }: Column): StorageMode {
+  return storage ?? (LAYOUT[type.name].widthBytes === VARIABLE ? 'extended' : 'plain');
 }
 
 export function positionOf(table: Table, name: string): number {
-  const position = table.columns.findIndex((column) => column.name === name);
+  const position = table.columns.findIndex((column) => column.name === name && !column.dropped);
   if (position < 0) throw new SqlError('undefinedColumn');
   return position;
 }

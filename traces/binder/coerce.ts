@@ -2,7 +2,15 @@
 import { SqlError, Unsupported } from '../errors.js';
 import { type Scalar, constant } from '../expressions/scalar.js';
 import { parseText } from '../values/text-form.js';
-import { BOOL, type SqlType, TEXT, type TypeName, isInteger } from '../values/type.js';
+import {
+  BOOL,
+  type SqlType,
+  TEXT,
+  type TypeName,
+  isInteger,
+  isString,
+  isTemporal,
+} from '../values/type.js';
 
 /** A bound expression whose type may not be settled. */
 export type Term =
@@ -33,12 +41,13 @@ export function toCondition(term: Term): Scalar {
 /** Converts for an explicit cast, or for storing in a column, which allows less. */
 export function coerce(term: Term, type: SqlType, how: 'cast' | 'assign'): Scalar {
   if (term.kind === 'foreign') {
-    const converts = type.name === 'text' || (term.typeName === 'numeric' && isInteger(type.name));
+    const converts = isString(type.name) || (term.typeName === 'numeric' && isInteger(type.name));
     return converts ? { kind: 'apply', name: how, type, args: [term.as] } : settle(term);
   }
-  const scalar = settle(term, type);
+  // A literal is read without a varchar's length, which is applied when constants are folded.
+  const scalar = settle(term, { name: type.name });
   const from = scalar.type.name;
-  if (from === type.name) return scalar;
+  if (from === type.name && scalar.type.length === type.length) return scalar;
   if (!assignable(from, type.name)) {
     if (how === 'assign') throw new SqlError('datatypeMismatch');
     if (!castable(from, type.name)) throw new SqlError('cannotCoerce');
@@ -46,12 +55,11 @@ export function coerce(term: Term, type: SqlType, how: 'cast' | 'assign'): Scala
   return { kind: 'apply', name: how, type, args: [scalar] };
 }
 
-function assignable(from: TypeName, to: TypeName): boolean {
-  return to === 'text' || (isInteger(from) && isInteger(to));
+export function assignable(from: TypeName, to: TypeName): boolean {
+  if (from === to || isString(to)) return true;
+  return (isInteger(from) && isInteger(to)) || (isTemporal(from) && isTemporal(to));
 }
 
 function castable(from: TypeName, to: TypeName): boolean {
-  return (
-    from === 'text' || (from === 'int4' && to === 'bool') || (from === 'bool' && to === 'int4')
-  );
+  return isString(from) || (from === 'int4' && to === 'bool') || (from === 'bool' && to === 'int4');
 }

@@ -1,73 +1,126 @@
 /** CREATE TABLE, with its checks in the order that PostgreSQL makes them. */
-import { SqlError } from '../errors.js';
-import type { Constraint } from '../language/definition.js';
+import { SqlError, Unsupported } from '../errors.js';
+import type { Scalar } from '../expressions/scalar.js';
+import type { ColumnDefinition, Constraint, PartitionKey } from '../language/definition.js';
 import type { OperationOf } from '../language/operation.js';
-import { type Catalog, type Column, type Table, positionOf, withTables } from './catalog.js';
-import { withCheck } from './checks.js';
-import { defaultOf } from './defaults.js';
-import { type IndexRequest, withIndex } from './indexes.js';
-import { claimName } from './names.js';
-import type { Plan, Step } from './plan.js';
+import { isInteger } from '../values/type.js';
+import { type Catalog, type Column, type Table, columnNamed, liveColumns } from './catalog.js';
+import type { Change } from './change.js';
+import { addCheck } from './checks.js';
+import { defaultOf, generationOf } from './defaults.js';
+import { addIndex, keysOf } from './indexes.js';
+import { checkDistinct, chooseName, claimName, isTaken } from './names.js';
 import { SYSTEM_COLUMNS } from './scope.js';
 
-const MAX_COLUMNS = 1600;
+export const MAX_COLUMNS = 1600;
 
-export function checkDistinct(names: readonly string[]): void {
-  if (new Set(names).size < names.length) throw new SqlError('duplicateColumn');
+type TableOptions = Pick<Table, 'unlogged' | 'fillfactor' | 'partitionBy'>;
+
+export function checkFillfactor(fillfactor: number, table: TableOptions): void {
+  if (fillfactor < 10 || fillfactor > 100 || table.partitionBy)
+    throw new SqlError('invalidParameter');
 }
 
-/** A table that has only columns, under a name that is free. */
-export function newTable(catalog: Catalog, name: string, columns: readonly Column[]): Table {
+/** A table that has only columns and options, under a name that is free. */
+export function newTable(
+  catalog: Catalog,
+  name: string,
+  columns: readonly Column[],
+  options: TableOptions,
+): Table {
+  const { unlogged, fillfactor, partitionBy } = options;
+  if (unlogged && partitionBy) throw new Unsupported('an UNLOGGED partitioned table');
+  if (fillfactor !== undefined) checkFillfactor(fillfactor, options);
   if (columns.length > MAX_COLUMNS) throw new SqlError('tooManyColumns');
   checkDistinct([...SYSTEM_COLUMNS, ...columns.map((column) => column.name)]);
   claimName(catalog, name);
-  return { name, columns, checks: [], indexes: [], partitions: [] };
+  return {
+    name,
+    columns,
+    checks: [],
+    indexes: [],
+    triggers: [],
+    sequences: [],
+    partitions: [],
+    ...(unlogged && { unlogged }),
+    ...(fillfactor !== undefined && { fillfactor }),
+    ...(partitionBy && { partitionBy }),
+  };
 }
 
-export function storageFor(table: Table): Step[] {
-  return table.partitionBy === undefined ? [{ kind: 'newStorage', table }] : [];
+export function columnOf({ serial, ...column }: ColumnDefinition): Column {
+  if ([serial, column.default, column.generated].filter(Boolean).length > 1)
+    throw new SqlError('syntaxError');
+  return serial ? { ...column, notNull: true } : column;
 }
 
-export function bindCreateTable(catalog: Catalog, create: OperationOf<'createTable'>): Plan {
-  const keys = keysOf(create.constraints, create.columns);
-  const primary = keys.find((key) => key.primary)?.columns ?? [];
-  const columns = create.columns.map((column): Column =>
-    primary.includes(column.name) ? { ...column, notNull: true } : column,
+/** Gives a new column its sequence if it is serial, and checks whatever expression it has. */
+export function finishColumn(
+  change: Change,
+  tableName: string,
+  { name, type, serial }: ColumnDefinition,
+): void {
+  const table = change.table(tableName);
+  const column = columnNamed(table, name);
+  if (column.generated) generationOf(table, column);
+  defaultOf(change.catalog, column);
+  if (!serial) return;
+  if (!isInteger(type.name)) throw new Unsupported(`a serial ${type.name}`);
+  const sequenceName = chooseName(tableName, [name], 'seq', (other) =>
+    isTaken(change.catalog, other),
   );
-  let table = newTable(catalog, create.table, columns);
-  columns.forEach(defaultOf);
-  if (create.partitionBy !== undefined) {
-    for (const name of create.partitionBy.columns) positionOf(table, name);
-    table = { ...table, partitionBy: create.partitionBy };
-  }
-  for (const constraint of create.constraints) {
-    if (constraint.kind !== 'check') continue;
-    table = withCheck(catalog, table, constraint.condition, constraint.name);
-  }
-  for (const key of keys) table = withIndex(catalog, table, key);
-  return { catalog: withTables(catalog, [table]), steps: storageFor(table) };
+  const sequence = { name: sequenceName, column: name, type: type.name };
+  change.update(tableName, { sequences: [...table.sequences, sequence] });
+  change.updateColumn(tableName, name, (old) => ({ ...old, sequence: sequenceName }));
+  change.steps.push({ kind: 'newSequence', sequence, unlogged: table.unlogged === true });
 }
 
-/** The indexes that the constraints need: the primary key first, and no two on the same columns. */
-function keysOf(constraints: readonly Constraint[], columns: readonly Column[]): IndexRequest[] {
-  const requests: IndexRequest[] = [];
-  for (const constraint of constraints) {
-    if (constraint.kind === 'check') continue;
-    const primary = constraint.kind === 'primaryKey';
-    if (primary && requests[0]?.primary) throw new SqlError('invalidTableDefinition');
-    constraint.columns.forEach((name, at) => {
-      if (!columns.some((column) => column.name === name)) throw new SqlError('undefinedColumn');
-      checkDistinct(constraint.columns.slice(0, at + 1));
-    });
-    const request = { name: constraint.name, columns: constraint.columns, unique: true } as const;
-    if (primary) requests.unshift({ ...request, primary });
-    else requests.push(request);
+export function checkPartitionKey(table: Table, { strategy, columns }: PartitionKey): void {
+  if (strategy === 'list' && columns.length > 1) throw new SqlError('invalidObjectDefinition');
+  for (const name of columns) {
+    if (columnNamed(table, name).generated) throw new SqlError('invalidObjectDefinition');
   }
-  const byColumns = new Map<string, IndexRequest>();
-  for (const request of requests) {
-    const id = request.columns.join('\0');
-    const first = byColumns.get(id) ?? request;
-    byColumns.set(id, { ...first, name: first.name ?? request.name });
+}
+
+export function setNotNull(change: Change, tableName: string, name: string): void {
+  columnNamed(change.table(tableName), name);
+  for (const member of change.family(tableName)) {
+    change.updateColumn(member.name, name, (old) => ({ ...old, notNull: true }));
   }
-  return [...byColumns.values()];
+}
+
+/** Returns the new checks, bound to the table. */
+export function addConstraints(
+  change: Change,
+  table: string,
+  constraints: readonly Constraint[],
+): Scalar[] {
+  const checks = constraints.flatMap((constraint) =>
+    constraint.kind === 'check'
+      ? [addCheck(change, table, constraint.condition, constraint.name)]
+      : [],
+  );
+  for (const key of keysOf(
+    constraints,
+    liveColumns(change.table(table)).map(({ name }) => name),
+  )) {
+    if (key.primary) for (const name of key.columns) setNotNull(change, table, name);
+    addIndex(change, table, key);
+  }
+  return checks;
+}
+
+export function createTable(change: Change, create: OperationOf<'createTable'>): void {
+  if (create.ifNotExists && isTaken(change.catalog, create.table)) return;
+  const columns = create.columns.map(columnOf);
+  // The keys' own errors come before the table's.
+  keysOf(
+    create.constraints,
+    columns.map(({ name }) => name),
+  );
+  const table = newTable(change.catalog, create.table, columns, create);
+  change.create(table);
+  for (const column of create.columns) finishColumn(change, table.name, column);
+  if (table.partitionBy) checkPartitionKey(table, table.partitionBy);
+  addConstraints(change, table.name, create.constraints);
 }

@@ -30,6 +30,10 @@ export function bindExpression(expression: Expression, scope: Scope): Term {
       return scope.column(expression);
     case 'leafName':
       return scope.leafName();
+    case 'rowCount':
+      return scope.rowCount(expression.table);
+    case 'userCall':
+      return scope.userCall(expression.name);
     case 'unary':
       return bindUnary(expression.operator, bindExpression(expression.operand, scope));
     case 'binary':

@@ -1,64 +1,83 @@
-/** Binds the FROM clause of a SELECT. */
-import { SqlError, Unsupported } from '../errors.js';
-import { compile } from '../expressions/compile.js';
-import { fold } from '../expressions/fold.js';
-import type { From } from '../language/select.js';
-import { TEXT, isInteger } from '../values/type.js';
-import { asInt } from '../values/value.js';
-import type { Catalog } from './catalog.js';
-import { settle } from './coerce.js';
+/** Binds the FROM clause of a SELECT. A plain view is replaced by what it selects. */
+import { Unsupported } from '../errors.js';
+import type { Scalar } from '../expressions/scalar.js';
+import type { From, Select } from '../language/select.js';
+import { BOOL, TEXT, isInteger } from '../values/type.js';
+import { type Table, familyOf, isPlainView, liveColumns } from './catalog.js';
+import { settle, toCondition } from './coerce.js';
 import { bindExpression } from './expression.js';
 import { openTable } from './names.js';
 import { widerInteger } from './operators.js';
 import type { QuerySource } from './plan.js';
-import { NO_ROW, type Scope, rowScope } from './scope.js';
+import { type Context, NO_ROW, type Scope, rowScope } from './scope.js';
 
 export interface BoundFrom {
+  readonly source: QuerySource;
   readonly scope: Scope;
   /** What `*` stands for. */
   readonly names: readonly string[];
-  plan(): QuerySource;
+  /** A view's own WHERE. */
+  readonly filter?: Scalar | undefined;
+  readonly unpopulated?: boolean | undefined;
 }
 
-export function bindFrom(catalog: Catalog, from: From | undefined): BoundFrom {
-  if (from === undefined) return { scope: NO_ROW, names: [], plan: () => ({ kind: 'nothing' }) };
-  if (from.kind === 'series') return bindSeries(from);
-  const table = openTable(catalog, from.name);
-  const position = table.columns.length;
+export function bindFrom(context: Context, from: From | undefined, outer: Scope): BoundFrom {
+  if (from === undefined) return { source: { kind: 'nothing' }, scope: outer, names: [] };
+  if (from.kind === 'series') return bindSeries(from, outer);
+  const { catalog, firing } = context;
+  const isTransition = firing !== undefined && firing.trigger.newTable === from.name;
+  const table = isTransition ? firing.table : openTable(catalog, from.name);
+  const alias = from.alias ?? from.name;
+  const names = liveColumns(table).map(({ name }) => name);
+  const scope = rowScope(outer, alias, table.columns);
+  if (isTransition) return { source: { kind: 'transition', table }, scope, names };
+
+  if (context.reads) for (const { name } of familyOf(catalog, table)) context.reads.add(name);
+  if (isPlainView(table)) return { ...bindView(context, table, alias, outer), names };
+  const leafName: Scalar = { kind: 'column', type: TEXT, position: table.columns.length };
   return {
-    scope: {
-      ...rowScope(from.alias ?? from.name, table.columns),
-      leafName: () => ({
-        kind: 'foreign',
-        typeName: 'regclass',
-        as: { kind: 'column', type: TEXT, position },
-      }),
-    },
-    names: table.columns.map((column) => column.name),
-    plan: () => ({ kind: 'table', table }),
+    source: { kind: 'table', table },
+    scope: { ...scope, leafName: () => ({ kind: 'foreign', typeName: 'regclass', as: leafName }) },
+    names,
+    unpopulated: table.view?.unpopulated,
   };
 }
 
-function bindSeries(from: Extract<From, { kind: 'series' }>): BoundFrom {
+export function both(a: Scalar | undefined, b: Scalar | undefined): Scalar | undefined {
+  return a && b ? { kind: 'and', type: BOOL, args: [a, b] } : (a ?? b);
+}
+
+function bindView(
+  { catalog, reads }: Context,
+  view: Table,
+  alias: string,
+  outer: Scope,
+): BoundFrom {
+  const { items, from, where }: Select = view.view!.query;
+  const inner = bindFrom({ catalog, ...(reads && { reads }) }, from, NO_ROW);
+  const values = items.flatMap((item) => (item.kind === 'star' ? [] : [item.value]));
+  return {
+    ...inner,
+    scope: rowScope(outer, alias, view.columns, (at) =>
+      settle(bindExpression(values[at]!, inner.scope)),
+    ),
+    filter: both(inner.filter, where && toCondition(bindExpression(where, inner.scope))),
+  };
+}
+
+function bindSeries(from: Extract<From, { kind: 'series' }>, outer: Scope): BoundFrom {
   const written = [from.start, from.stop, ...(from.step ? [from.step] : [])];
-  const terms = written.map((argument) => bindExpression(argument, NO_ROW));
+  const terms = written.map((argument) => bindExpression(argument, outer));
   const types = terms.flatMap((term) => (term.kind === 'unknown' ? [] : [settle(term).type]));
   if (!types.every(({ name }) => isInteger(name)) || types.every(({ name }) => name === 'int2')) {
     throw new Unsupported('generate_series over anything but int or bigint');
   }
   const type = types.reduce(widerInteger);
-  const args = terms.map((term) => settle(term, type));
   const alias = from.alias ?? 'generate_series';
   const name = from.column ?? alias;
   return {
-    scope: rowScope(alias, [{ name, type }]),
+    source: { kind: 'series', args: terms.map((term) => settle(term, type)) },
+    scope: rowScope(outer, alias, [{ name, type }]),
     names: [name],
-    plan() {
-      const values = args.map((argument) => compile(fold(argument))([]));
-      if (values.includes(null)) return { kind: 'series', start: 1, stop: 0, step: 1 };
-      const [start, stop, step = 1] = values.map(asInt);
-      if (step === 0) throw new SqlError('invalidParameter');
-      return { kind: 'series', start: start!, stop: stop!, step };
-    },
   };
 }

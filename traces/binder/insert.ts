@@ -1,9 +1,9 @@
 /** INSERT, from VALUES or from a query. */
-import { SqlError } from '../errors.js';
+import { SqlError, Unsupported } from '../errors.js';
 import { fold } from '../expressions/fold.js';
-import type { Scalar } from '../expressions/scalar.js';
-import type { OperationOf } from '../language/operation.js';
-import { type Catalog, type Table, positionOf } from './catalog.js';
+import { type Scalar, seesOwnRows } from '../expressions/scalar.js';
+import type { InsertSelect, InsertValues } from '../language/insert.js';
+import { type Catalog, type Table, isPlainView, positionOf, tableNamed } from './catalog.js';
 import { coerce, printable } from './coerce.js';
 import { defaultOf } from './defaults.js';
 import { bindExpression } from './expression.js';
@@ -11,11 +11,13 @@ import { openTable } from './names.js';
 import { apply } from './operators.js';
 import type { Load } from './plan.js';
 import { analyseQuery } from './query.js';
-import { NO_ROW } from './scope.js';
+import type { Context } from './scope.js';
+import { newRowColumns, statementScope } from './statement-scope.js';
 
 /** The positions in `table` of a statement's column list, or of every column. */
 export function targetPositions(table: Table, names: readonly string[] | undefined): number[] {
-  if (names === undefined) return table.columns.map((_, position) => position);
+  if (names === undefined)
+    return table.columns.flatMap(({ dropped }, position) => (dropped ? [] : [position]));
   return names.map((name, at) => {
     const position = positionOf(table, name);
     if (names.indexOf(name) < at) throw new SqlError('duplicateColumn');
@@ -24,67 +26,125 @@ export function targetPositions(table: Table, names: readonly string[] | undefin
 }
 
 /** For each column of `table`, the source's field where `targets` has one, or else the default. */
-export function fillColumns(table: Table, targets: readonly number[]): Scalar[] {
-  return table.columns.map((column, position) => {
-    const field = targets.indexOf(position);
-    if (field < 0) return fold(defaultOf(column));
-    return { kind: 'column', type: column.type, position: field };
+export function fillColumns(catalog: Catalog, table: Table, targets: readonly number[]): Scalar[] {
+  const fields = targets.map((at, position): Scalar => ({
+    kind: 'column',
+    type: table.columns[at]!.type,
+    position,
+  }));
+  return completeRow(catalog, { table, positions: targets }, fields).map(fold);
+}
+
+interface Target {
+  readonly table: Table;
+  readonly positions: readonly number[];
+}
+
+/** The supplied values in table order, with defaults in the gaps. */
+function completeRow(
+  catalog: Catalog,
+  { table, positions }: Target,
+  values: readonly Scalar[],
+): Scalar[] {
+  return table.columns.map(
+    (column, position) => values[positions.indexOf(position)] ?? defaultOf(catalog, column),
+  );
+}
+
+/** A view without an INSTEAD OF trigger passes rows on to the table that it selects from. */
+function throughViews(catalog: Catalog, target: Target): Target {
+  if (!isPlainView(target.table) || target.table.triggers.length > 0) return target;
+  const { from, items } = target.table.view!.query;
+  const names = target.positions.flatMap((position) => {
+    const item = items[position]!;
+    return item.kind === 'expression' && item.value.kind === 'column' ? [item.value.name] : [];
   });
+  const table = from?.kind === 'table' ? tableNamed(catalog, from.name) : undefined;
+  if (
+    table === undefined ||
+    table.view?.materialized ||
+    new Set(names).size < target.positions.length
+  ) {
+    throw new Unsupported(
+      "inserting into a view that has neither a trigger nor just a table's columns",
+    );
+  }
+  return throughViews(catalog, { table, positions: targetPositions(table, names) });
+}
+
+export function bindInsert(context: Context, insert: InsertValues | InsertSelect): Load {
+  const { catalog, firing } = context;
+  if (insert.table === firing?.trigger.newTable) throw new SqlError('featureNotSupported');
+  const named = openTable(catalog, insert.table);
+  const target = throughViews(catalog, {
+    table: named,
+    positions: targetPositions(named, insert.columns),
+  });
+  const { source, columns } =
+    insert.kind === 'insertValues'
+      ? bindValues(context, target, insert)
+      : bindQuery(context, target, insert);
+  if (target.table.view?.materialized) throw new SqlError('wrongObjectType');
+  return { kind: 'load', statement: 'insert', table: target.table, source, columns, freeze: false };
 }
 
 /** Without a column list, a row may stop short of the last columns. */
-function checkWidth(width: number, targets: readonly number[], listed: boolean): void {
-  if (width > targets.length || (listed && width < targets.length))
+function narrowed({ table, positions }: Target, width: number, listed: boolean): Target {
+  if (width > positions.length || (listed && width < positions.length))
     throw new SqlError('syntaxError');
+  return { table, positions: positions.slice(0, width) };
 }
 
-export function bindInsertValues(catalog: Catalog, insert: OperationOf<'insertValues'>): Load {
-  const table = openTable(catalog, insert.table);
-  const targets = targetPositions(table, insert.columns);
-  const width = insert.rows[0]!.length;
-  const analysed = insert.rows.map((row) => {
-    const terms = row.map((item) => (item === 'default' ? item : bindExpression(item, NO_ROW)));
-    if (row.length !== width) throw new SqlError('syntaxError');
-    checkWidth(width, targets, insert.columns !== undefined);
+type Feed = Pick<Load, 'source' | 'columns'>;
+
+function bindValues(context: Context, whole: Target, insert: InsertValues): Feed {
+  const { catalog } = context;
+  const scope = statementScope(context);
+  const written = insert.rows.map((row) =>
+    row.flatMap((item): Exclude<typeof item, 'new.*'>[] =>
+      item === 'new.*' ? newRowColumns(context) : [item],
+    ),
+  );
+  let target = whole;
+  let suppliesGenerated = false;
+  const rows = written.map((row) => {
+    const terms = row.map((item) => (item === 'default' ? item : bindExpression(item, scope)));
+    if (row.length !== written[0]!.length) throw new SqlError('syntaxError');
+    target = narrowed(whole, row.length, insert.columns !== undefined);
     return terms.map((term, at) => {
-      const column = table.columns[targets[at]!]!;
-      return term === 'default' ? defaultOf(column) : coerce(term, column.type, 'assign');
+      const column = target.table.columns[target.positions[at]!]!;
+      suppliesGenerated ||= term !== 'default' && column.generated !== undefined;
+      return term === 'default' ? defaultOf(catalog, column) : coerce(term, column.type, 'assign');
     });
   });
-  let supplied = targets.slice(0, width);
-  if (analysed.length === 1) {
-    // A lone row and its defaults form one list, which runs in table order.
-    analysed[0] = completeRow(table, supplied, analysed[0]!);
-    supplied = targetPositions(table, undefined);
+  if (suppliesGenerated) throw new SqlError('generatedAlways');
+  const { table, positions } = target;
+  // A lone row and its defaults form one list, which runs in table order.
+  if (rows.length === 1) {
+    const row = completeRow(catalog, target, rows[0]!).map(fold);
+    return { source: { kind: 'values', rows: [row] }, columns: wholeRow(table) };
   }
-  const columns = fillColumns(table, supplied);
-  const rows = analysed.map((row) => row.map(fold));
-  return {
-    kind: 'load',
-    statement: 'insert',
-    table,
-    source: { kind: 'values', rows },
-    columns,
-    freeze: false,
-  };
+  const columns = fillColumns(catalog, table, positions);
+  return { source: { kind: 'values', rows: rows.map((row) => row.map(fold)) }, columns };
 }
 
-export function bindInsertSelect(catalog: Catalog, insert: OperationOf<'insertSelect'>): Load {
-  const table = openTable(catalog, insert.table);
-  const targets = targetPositions(table, insert.columns);
-  const analysed = analyseQuery(catalog, insert.query);
-  checkWidth(analysed.outputs.length, targets, insert.columns !== undefined);
-  const supplied = targets.slice(0, analysed.outputs.length);
-  const stored = analysed.outputs.map(({ term }, at) =>
-    coerce(term, table.columns[supplied[at]!]!.type, 'assign'),
-  );
-  const load = { kind: 'load', statement: 'insert', table, freeze: false } as const;
+/** For a source whose rows are already in the table's layout. */
+export function wholeRow(table: Table): Scalar[] {
+  return table.columns.map(({ type }, position) => ({ kind: 'column', type, position }));
+}
 
-  if (insert.query.orderBy === undefined && !analysed.aggregated) {
+function bindQuery(context: Context, whole: Target, insert: InsertSelect): Feed {
+  const { catalog } = context;
+  const analysed = analyseQuery(context, insert.query);
+  const target = narrowed(whole, analysed.outputs.length, insert.columns !== undefined);
+  const supplied = target.positions.map((position) => target.table.columns[position]!);
+  const stored = analysed.outputs.map(({ term }, at) => coerce(term, supplied[at]!.type, 'assign'));
+  if (supplied.some((column) => column.generated)) throw new SqlError('generatedAlways');
+
+  if (insert.query.orderBy === undefined && !analysed.aggregated && !stored.some(seesOwnRows)) {
     // The planner merges such a query into the INSERT, so its outputs run in table order.
-    const row = completeRow(table, supplied, stored);
-    const columns = fillColumns(table, targetPositions(table, undefined));
-    return { ...load, columns, source: { kind: 'query', query: analysed.plan(row) } };
+    const query = analysed.plan(completeRow(catalog, target, stored));
+    return { source: { kind: 'query', query }, columns: wholeRow(target.table) };
   }
   // Any other query makes its rows first, and the casts and defaults come on top.
   const outputs = analysed.outputs.map(({ term }) => printable(term));
@@ -93,17 +153,6 @@ export function bindInsertSelect(catalog: Catalog, insert: OperationOf<'insertSe
     const field: Scalar = { kind: 'column', type: outputs[at]!.type, position: at };
     return stored[at] === term ? field : apply('assign', stored[at]!.type, field);
   });
-  const columns = completeRow(table, supplied, casts).map(fold);
-  return { ...load, columns, source: { kind: 'query', query: analysed.plan(outputs) } };
-}
-
-/** The supplied values in table order, with defaults in the gaps. */
-function completeRow(
-  table: Table,
-  supplied: readonly number[],
-  values: readonly Scalar[],
-): Scalar[] {
-  return table.columns.map(
-    (column, position) => values[supplied.indexOf(position)] ?? defaultOf(column),
-  );
+  const columns = completeRow(catalog, target, casts).map(fold);
+  return { source: { kind: 'query', query: analysed.plan(outputs) }, columns };
 }

@@ -1,17 +1,41 @@
-/** The one namespace that tables and indexes share, and the names that PostgreSQL makes up in it. */
+/** The one namespace that tables, indexes and sequences share, and the names that PostgreSQL makes up in it. */
 import { SqlError, Unsupported } from '../errors.js';
 import { MAX_NAME_BYTES } from '../language/codec.js';
 import { clipBytes } from '../values/characters.js';
+import { compareDatums } from '../values/value.js';
 import type { Catalog, Table } from './catalog.js';
 
 function checkNotReserved(name: string): void {
   if (name.startsWith('pg_')) throw new Unsupported(`the system catalog name ${name}`);
 }
 
+interface Named {
+  readonly name: string;
+}
+
+function hasNamed(objects: readonly Named[], name: string): boolean {
+  return objects.some((object) => object.name === name);
+}
+
+export function byName(a: Named, b: Named): number {
+  return compareDatums(a.name, b.name);
+}
+
+export function checkDistinct(names: readonly string[]): void {
+  if (new Set(names).size < names.length) throw new SqlError('duplicateColumn');
+}
+
+export function isConstraintName(catalog: Catalog, name: string): boolean {
+  return [...catalog.tables.values()].some(
+    ({ checks, indexes }) =>
+      hasNamed(checks, name) || indexes.some((index) => index.constraint && index.name === name),
+  );
+}
+
 export function isTaken(catalog: Catalog, name: string): boolean {
   if (catalog.tables.has(name)) return true;
   for (const table of catalog.tables.values()) {
-    if (table.indexes.some((index) => index.name === name)) return true;
+    if (hasNamed(table.indexes, name) || hasNamed(table.sequences, name)) return true;
   }
   return false;
 }
@@ -26,7 +50,9 @@ export function openTable(catalog: Catalog, name: string): Table {
   checkNotReserved(name);
   const table = catalog.tables.get(name);
   if (table !== undefined) return table;
-  throw new SqlError(isTaken(catalog, name) ? 'wrongObjectType' : 'undefinedTable');
+  if (isTaken(catalog, name))
+    throw new Unsupported(`using the index or sequence ${name} as a table`);
+  throw new SqlError('undefinedTable');
 }
 
 /** `table_columns_label`, with the longer part cut to fit and a number added if it is taken. */

@@ -1,19 +1,37 @@
 /** Picks the operator or function that fits its arguments' types. */
 import { SqlError, Unsupported } from '../errors.js';
 import type { Arithmetic, Comparison, Scalar, StrictFunction } from '../expressions/scalar.js';
-import { BOOL, INT4, LAYOUT, type SqlType, TEXT, isInteger } from '../values/type.js';
+import {
+  BOOL,
+  BYTEA,
+  DATE,
+  INT4,
+  LAYOUT,
+  type SqlType,
+  TEXT,
+  TIMESTAMP,
+  type TypeName,
+  isInteger,
+  isString,
+  isTemporal,
+} from '../values/type.js';
 import { type Term, coerce, settle } from './coerce.js';
 
 export function apply(name: StrictFunction, type: SqlType, ...args: Scalar[]): Scalar {
   return { kind: 'apply', name, type, args };
 }
 
+/** Without a varchar's length, which operators ignore. */
 function typeOf(term: Term): SqlType | undefined {
-  return term.kind === 'unknown' ? undefined : settle(term).type;
+  return term.kind === 'unknown' ? undefined : { name: settle(term).type.name };
 }
 
 export function widerInteger(a: SqlType, b: SqlType): SqlType {
   return LAYOUT[a.name].widthBytes >= LAYOUT[b.name].widthBytes ? a : b;
+}
+
+function fitsInt4(name: TypeName): boolean {
+  return name === 'int2' || name === 'int4';
 }
 
 export function bindArithmetic(name: Arithmetic, left: Term, right: Term): Scalar {
@@ -23,9 +41,28 @@ export function bindArithmetic(name: Arithmetic, left: Term, right: Term): Scala
   if (isInteger(a.name) && isInteger(b.name)) {
     return apply(name, widerInteger(a, b), settle(left, a), settle(right, b));
   }
-  // An unknown literal can select an operator of a type outside the language, such as jsonb - text.
-  if (left.kind === 'unknown' && name === '-') throw new Unsupported(`a literal - ${b.name}`);
+  const result = dateArithmetic(name, a.name, b.name);
+  if (result !== undefined) {
+    const args = [settle(left, a), settle(right, b)];
+    return apply(name, result, ...(a.name === 'date' ? args : args.reverse()));
+  }
+  // These can select an operator of a type outside the language, such as jsonb or interval.
+  const isGuess = left.kind === 'unknown' || right.kind === 'unknown';
+  const bothTemporal = isTemporal(a.name) && isTemporal(b.name);
+  if (
+    (name === '-' && (left.kind === 'unknown' || bothTemporal)) ||
+    (name === '+' && isGuess && bothTemporal)
+  ) {
+    throw new Unsupported(`the operator ${a.name} ${name} ${b.name}`);
+  }
   throw new SqlError('undefinedFunction');
+}
+
+function dateArithmetic(name: Arithmetic, a: TypeName, b: TypeName): SqlType | undefined {
+  if (name === '+' && fitsInt4(a) && b === 'date') return DATE;
+  if (a !== 'date' || (name !== '+' && name !== '-')) return undefined;
+  if (fitsInt4(b)) return DATE;
+  return name === '-' && b === 'date' ? INT4 : undefined;
 }
 
 export function bindNegation(operand: Term): Scalar {
@@ -36,19 +73,26 @@ export function bindNegation(operand: Term): Scalar {
 }
 
 export function bindComparison(name: Comparison, left: Term, right: Term): Scalar {
-  const a = settle(left, typeOf(right));
-  const b = settle(right, a.type);
-  const comparable =
-    a.type.name === b.type.name || [a, b].every(({ type }) => isInteger(type.name));
-  if (!comparable) throw new SqlError('undefinedFunction');
-  return apply(name, BOOL, a, b);
+  const args = [settle(left, typeOf(right)), settle(right, typeOf(left))];
+  const [a, b] = args.map(({ type }) => type.name);
+  const bothAre = (test: (name: TypeName) => boolean): boolean => test(a!) && test(b!);
+  if (a === b || bothAre(isInteger) || bothAre(isString)) return apply(name, BOOL, ...args);
+  if (!bothAre(isTemporal)) throw new SqlError('undefinedFunction');
+  return apply(name, BOOL, ...args.map((arg) => coerce(arg, TIMESTAMP, 'cast')));
 }
 
 export function bindConcatenation(left: Term, right: Term): Scalar {
+  const isBytea = (term: Term): boolean => 'type' in term && term.type.name === 'bytea';
   const isText = (term: Term): boolean =>
-    term.kind !== 'foreign' && settle(term).type.name === 'text';
-  if (!isText(left) && !isText(right)) throw new SqlError('undefinedFunction');
-  return apply('||', TEXT, coerce(left, TEXT, 'cast'), coerce(right, TEXT, 'cast'));
+    term.kind === 'unknown' || ('type' in term && isString(term.type.name));
+  const sides = [left, right];
+  const isBinary =
+    sides.some(isBytea) && sides.every((term) => isBytea(term) || term.kind === 'unknown');
+  if (!isBinary && !sides.some(isText)) {
+    throw new SqlError('undefinedFunction');
+  }
+  const type = isBinary ? BYTEA : TEXT;
+  return apply('||', type, coerce(left, type, 'cast'), coerce(right, type, 'cast'));
 }
 
 export function bindFunction(name: 'length' | 'repeat' | 'md5', args: readonly Term[]): Scalar {
@@ -58,11 +102,10 @@ export function bindFunction(name: 'length' | 'repeat' | 'md5', args: readonly T
     throw new SqlError('undefinedFunction');
   }
   const text = settle(first);
-  if (text.type.name !== 'text') throw new SqlError('undefinedFunction');
+  const isBinary = text.type.name === 'bytea' && name !== 'repeat';
+  if (!isBinary && !isString(text.type.name)) throw new SqlError('undefinedFunction');
   if (second === undefined) return apply(name, name === 'length' ? INT4 : TEXT, text);
   const count = settle(second, INT4);
-  if (count.type.name !== 'int2' && count.type.name !== 'int4') {
-    throw new SqlError('undefinedFunction');
-  }
+  if (!fitsInt4(count.type.name)) throw new SqlError('undefinedFunction');
   return apply(name, TEXT, text, count);
 }

@@ -2,8 +2,7 @@
 import type { Scalar } from '../expressions/scalar.js';
 import type { CopyData } from '../language/copy.js';
 import type { SqlType } from '../values/type.js';
-import type { Int } from '../values/value.js';
-import type { Catalog, Table } from './catalog.js';
+import type { Catalog, Index, Sequence, Table } from './catalog.js';
 
 /** The steps run in order, under the new catalog. The last one's outcome is the statement's. */
 export interface Plan {
@@ -12,23 +11,50 @@ export interface Plan {
 }
 
 export type Step = Readonly<
+  /**
+   * Held until the transaction ends, or the subtransaction aborts. One connection's `read` and
+   * another's `exclusive` conflict (55P03). Other lock modes never conflict within the language.
+   */
+  | { kind: 'lock'; mode: 'read' | 'exclusive'; tables: readonly string[] }
   /** Gives a leaf new, empty storage in place of any it had. */
   | { kind: 'newStorage'; table: Table }
+  | { kind: 'dropStorage'; table: Table }
+  /** Copies a leaf's rows into new storage. `fills` compute new columns, in order, over each row. */
+  | { kind: 'rewrite'; table: Table; fills: readonly ColumnValue[] }
+  | { kind: 'newSequence'; sequence: Sequence; unlogged: boolean }
+  | { kind: 'dropSequence'; name: string }
   /** Fails with 23514 if a row under this partition lies outside its bounds. */
   | { kind: 'verifyBounds'; table: Table }
+  /** Fails if a row of this leaf breaks NOT NULL or a CHECK. */
+  | { kind: 'verifyRows'; table: Table }
+  /** Fails with 23505 if this leaf has duplicates in its new unique index. */
+  | { kind: 'verifyUnique'; table: Table; index: Index }
   | Load
+  /** `where` reads rows as a query of the table does. */
+  | { kind: 'delete'; table: Table; where?: Scalar }
   | { kind: 'select'; query: Query }
+  | { kind: 'readSequence'; sequence: string }
+  | { kind: 'vacuum'; leaves: readonly Table[]; freeze: boolean }
   | { kind: 'checkpoint' }
 >;
 
+export interface ColumnValue {
+  readonly position: number;
+  readonly value: Scalar;
+}
+
+/** Its outcome is the count of rows, except that REFRESH reports none. */
 export interface Load {
   readonly kind: 'load';
-  readonly statement: 'insert' | 'copy' | 'createAs';
+  readonly statement: 'insert' | 'copy' | 'createAs' | 'refresh';
+  /** A view only if it has an INSTEAD OF trigger. */
   readonly table: Table;
   readonly source: Source;
-  /** Makes each column of `table` from a source row: a field, a cast of one, or the default. */
+  /** Makes each column of `table` from a source row: a field, a cast of one, or the default. Dropped and generated columns get NULL. */
   readonly columns: readonly Scalar[];
-  /** The binder has refused a partitioned table. Whether the storage is new is for the caller. */
+  /** COPY's WHERE, over the row that `columns` made. */
+  readonly where?: Scalar;
+  /** The binder has refused a partitioned table. Whether the storage is new is for the caller. REFRESH sets it too. */
   readonly freeze: boolean;
 }
 
@@ -41,11 +67,14 @@ export type Source = Readonly<
 export interface CopyFormat {
   readonly delimiterByte: number;
   readonly nullText: string;
+  readonly header: boolean;
+  readonly csv?: { readonly quoteByte: number; readonly escapeByte: number };
 }
 
 /**
  * Rows of `from` pass `where`. If there are `aggregates`, they then collapse into one row of the
- * aggregates' results. `outputs` and `orderBy` read whichever row that leaves.
+ * aggregates' results. `outputs` and `orderBy` read whichever row that leaves. Outputs that
+ * `seesOwnRows` are evaluated as each row is handed on, after any sort; the others before it.
  */
 export interface Query {
   readonly from: QuerySource;
@@ -60,8 +89,10 @@ export type QuerySource = Readonly<
   | { kind: 'nothing' }
   /** Rows in the table's layout, and after the last column the name of the row's leaf. */
   | { kind: 'table'; table: Table }
-  /** Rows of one column, `stop` included. `step` is not zero. */
-  | { kind: 'series'; start: Int; stop: Int; step: Int }
+  /** The rows that the statement inserted, in the layout of the table whose trigger is running. */
+  | { kind: 'transition'; table: Table }
+  /** Rows of one column; see `seriesLimits`. */
+  | { kind: 'series'; args: readonly Scalar[] }
 >;
 
 export interface Aggregate {

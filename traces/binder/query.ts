@@ -1,18 +1,19 @@
 /** Binds a SELECT. */
 import { isDeepStrictEqual } from 'node:util';
-import { SqlError } from '../errors.js';
+import { SqlError, Unsupported } from '../errors.js';
 import { fold } from '../expressions/fold.js';
-import type { Scalar } from '../expressions/scalar.js';
+import { type Scalar, seesOwnRows } from '../expressions/scalar.js';
 import type { Expression } from '../language/expression.js';
-import type { Ordering, Select } from '../language/select.js';
+import type { Ordering, Select, SelectItem } from '../language/select.js';
 import { fitsInteger } from '../values/integer.js';
 import { Aggregation } from './aggregation.js';
-import type { Catalog } from './catalog.js';
+import type { Table } from './catalog.js';
 import { type Term, printable, settle, toCondition } from './coerce.js';
 import { bindExpression } from './expression.js';
-import { bindFrom } from './from.js';
+import { bindFrom, both } from './from.js';
 import type { Query, SortKey } from './plan.js';
-import type { Scope } from './scope.js';
+import type { Context, Scope } from './scope.js';
+import { newRowColumns, statementScope } from './statement-scope.js';
 
 export interface Output {
   readonly name: string;
@@ -23,44 +24,71 @@ export interface Output {
 export interface AnalysedQuery {
   readonly outputs: readonly Output[];
   readonly aggregated: boolean;
+  /** The query as a view keeps it. */
+  readonly definition: NonNullable<Table['view']>;
   /** Folds the constants, which PostgreSQL does only after it has analysed the whole statement. */
   plan(outputs: readonly Scalar[]): Query;
 }
 
-export function analyseQuery(catalog: Catalog, select: Select): AnalysedQuery {
-  const from = bindFrom(catalog, select.from);
-  const aggregation = new Aggregation(from.scope);
-  const outputs = select.items.flatMap((item): Output[] => {
-    if (item.kind === 'expression') {
-      const term = bindExpression(item.value, aggregation.scope);
-      return [{ name: item.alias ?? nameOf(item.value) ?? '?column?', term }];
-    }
-    if (select.from === undefined) throw new SqlError('syntaxError');
-    return from.names.map((name) => ({
-      name,
-      term: aggregation.scope.column({ kind: 'column', name }),
+export function analyseQuery(context: Context, select: Select): AnalysedQuery {
+  const from = bindFrom(context, select.from, statementScope(context));
+  const reads = new Set<string>();
+  const scope: Scope = {
+    ...from.scope,
+    column: (reference) => {
+      reads.add(reference.name);
+      return from.scope.column(reference);
+    },
+  };
+  const aggregation = new Aggregation(scope);
+  const items = select.items.flatMap((item) => {
+    if (item.kind === 'expression') return [item];
+    const { qualifier } = item;
+    if (qualifier === undefined && select.from === undefined) throw new SqlError('syntaxError');
+    const columns =
+      qualifier === 'new' && context.firing
+        ? newRowColumns(context)
+        : from.names.map((name): Expression => ({
+            kind: 'column',
+            name,
+            ...(qualifier && { qualifier }),
+          }));
+    if (columns.length === 0) throw new SqlError('undefinedTable');
+    return columns.map((value): Extract<SelectItem, { kind: 'expression' }> => ({
+      kind: 'expression',
+      value,
     }));
   });
-  const where = select.where && toCondition(bindExpression(select.where, from.scope));
+  const outputs = items.map(({ value, alias }): Output => ({
+    name: alias ?? nameOf(value) ?? '?column?',
+    term: bindExpression(value, aggregation.scope),
+  }));
+  const where = both(from.filter, select.where && toCondition(bindExpression(select.where, scope)));
   const orderBy = (select.orderBy ?? []).map((by) => bindOrdering(by, outputs, aggregation.scope));
   const aggregates = aggregation.finish();
 
-  return {
-    outputs,
-    aggregated: aggregates.length > 0,
-    plan: (settled) => ({
-      from: from.plan(),
+  const plan = (settled: readonly Scalar[]): Query => {
+    const { source } = from;
+    const query: Query = {
+      from: source.kind === 'series' ? { ...source, args: source.args.map(fold) } : source,
       aggregates: aggregates.map(({ name, argument }) => ({ name, argument: fold(argument) })),
       outputs: settled.map(fold),
       orderBy: orderBy.map((by) => ({ ...by, key: fold(by.key) })),
       ...(where && { where: fold(where) }),
-    }),
+    };
+    // A WHERE that can never hold leaves the plan without a scan.
+    if (query.where?.kind === 'constant' && query.where.value !== true)
+      return { ...query, from: { kind: 'nothing' } };
+    if (from.unpopulated) throw new SqlError('notInPrerequisiteState');
+    return query;
   };
+  const definition = { query: { ...select, items }, reads: [...reads] };
+  return { outputs, aggregated: aggregates.length > 0, definition, plan };
 }
 
 /** A SELECT whose rows go to the client, which can take values of any type. */
-export function bindSelect(catalog: Catalog, select: Select): Query {
-  const query = analyseQuery(catalog, select);
+export function bindSelect(context: Context, select: Select): Query {
+  const query = analyseQuery(context, select);
   return query.plan(query.outputs.map(({ term }) => printable(term)));
 }
 
@@ -68,6 +96,7 @@ function bindOrdering(ordering: Ordering, outputs: readonly Output[], scope: Sco
   const output = outputMeant(ordering.key, outputs);
   const term = output?.term ?? bindExpression(ordering.key, scope);
   const key = term.kind === 'foreign' && term.typeName === 'numeric' ? term.as : settle(term);
+  if (seesOwnRows(key)) throw new Unsupported('sorting by a volatile function');
   // Sorting by an unknown literal makes it text, whatever column it was meant for.
   if (output?.term.kind === 'unknown') output.term = key;
   const descending = ordering.descending === true;
@@ -100,7 +129,10 @@ function ownName(expression: Expression): string | undefined {
   switch (expression.kind) {
     case 'column':
     case 'call':
+    case 'userCall':
       return expression.name;
+    case 'rowCount':
+      return 'count';
     case 'leafName':
       return 'tableoid';
     case 'cast':

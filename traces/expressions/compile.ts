@@ -1,8 +1,8 @@
 import type { Row, Value } from '../values/value.js';
 import { implementationOf } from './functions.js';
-import type { Scalar } from './scalar.js';
+import type { Environment, Scalar } from './scalar.js';
 
-export type Evaluator = (row: Row) => Value;
+export type Evaluator = (row: Row, environment: Environment) => Value;
 
 /** Turns a scalar into closures, once per statement, so that each row costs only the calls. */
 export function compile(scalar: Scalar): Evaluator {
@@ -15,6 +15,12 @@ export function compile(scalar: Scalar): Evaluator {
       const { position } = scalar;
       return (row) => row[position] ?? null;
     }
+    case 'new':
+      return (_, environment) => environment.newRow[scalar.position] ?? null;
+    case 'nextval':
+      return (_, environment) => environment.nextval(scalar.sequence);
+    case 'rowCount':
+      return (_, environment) => environment.countRows(scalar);
     case 'apply':
       return compileStrict(scalar);
     case 'and':
@@ -22,45 +28,57 @@ export function compile(scalar: Scalar): Evaluator {
       return connective(scalar.kind === 'or', scalar.args.map(compile));
     case 'isNull': {
       const operand = compile(scalar.args[0]!);
-      return (row) => operand(row) === null;
+      return (row, environment) => operand(row, environment) === null;
     }
   }
 }
 
+function unreachable(): never {
+  throw new TypeError('this expression cannot reach the database');
+}
+
+/** For checks, generated columns and bounds, which the binder keeps to their own row. */
+export const NO_DATABASE: Environment = {
+  newRow: [],
+  nextval: unreachable,
+  countRows: unreachable,
+};
+
 const compiled = new WeakMap<Scalar, Evaluator>();
 
 /** `compile` and call, for a caller that would rather not keep the evaluator. */
-export function evaluate(scalar: Scalar, row: Row): Value {
+export function evaluate(scalar: Scalar, row: Row, environment: Environment = NO_DATABASE): Value {
   if (scalar.kind === 'constant') return scalar.value;
+  if (scalar.kind === 'column') return row[scalar.position] ?? null;
   let evaluator = compiled.get(scalar);
   if (evaluator === undefined) compiled.set(scalar, (evaluator = compile(scalar)));
-  return evaluator(row);
+  return evaluator(row, environment);
 }
 
 function compileStrict({ name, args, type }: Extract<Scalar, { kind: 'apply' }>): Evaluator {
   const run = implementationOf(name, args[0]!.type, type);
   const first = compile(args[0]!);
   if (args.length === 1) {
-    return (row) => {
-      const a = first(row);
+    return (row, environment) => {
+      const a = first(row, environment);
       return a === null ? null : run(a, a);
     };
   }
   const second = compile(args[1]!);
-  return (row) => {
+  return (row, environment) => {
     // Both run even if the first is NULL, so that an error in the second is not lost.
-    const a = first(row);
-    const b = second(row);
+    const a = first(row, environment);
+    const b = second(row, environment);
     return a === null || b === null ? null : run(a, b);
   };
 }
 
 /** Three-valued AND or OR, which stops at the first `decisive` operand. */
 function connective(decisive: boolean, operands: readonly Evaluator[]): Evaluator {
-  return (row) => {
+  return (row, environment) => {
     let result: Value = !decisive;
     for (const operand of operands) {
-      const value = operand(row);
+      const value = operand(row, environment);
       if (value === decisive) return decisive;
       if (value === null) result = null;
     }

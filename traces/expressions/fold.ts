@@ -1,4 +1,6 @@
-import { compile } from './compile.js';
+import { SqlError } from '../errors.js';
+import { isString, isTemporal } from '../values/type.js';
+import { NO_DATABASE, compile } from './compile.js';
 import { type Scalar, constant } from './scalar.js';
 
 /**
@@ -6,6 +8,7 @@ import { type Scalar, constant } from './scalar.js';
  * in a constant comes before the first row, even when there are no rows.
  */
 export function fold(scalar: Scalar): Scalar {
+  if (scalar.kind === 'rowCount' && scalar.broken) throw new SqlError(scalar.broken);
   if (!('args' in scalar)) return scalar;
   const args: Scalar[] = [];
   for (const unfolded of scalar.args) {
@@ -17,6 +20,13 @@ export function fold(scalar: Scalar): Scalar {
   const hasNull = args.some((arg) => arg.kind === 'constant' && arg.value === null);
   if (scalar.kind === 'apply' && hasNull) return constant(scalar.type, null);
   const folded = { ...scalar, args };
-  if (!args.every((arg) => arg.kind === 'constant')) return folded;
-  return constant(scalar.type, compile(folded)([]));
+  if (dependsOnDateStyle(scalar) || !args.every((arg) => arg.kind === 'constant')) return folded;
+  return constant(scalar.type, compile(folded)([], NO_DATABASE));
+}
+
+/** Casts between dates and text follow a setting, so PostgreSQL does not count them as immutable. */
+export function dependsOnDateStyle(scalar: Scalar): boolean {
+  if (scalar.kind !== 'apply' || (scalar.name !== 'cast' && scalar.name !== 'assign')) return false;
+  const names = [scalar.type.name, scalar.args[0]!.type.name];
+  return names.some(isTemporal) && names.some(isString);
 }

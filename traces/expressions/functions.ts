@@ -2,9 +2,10 @@
 import { createHash } from 'node:crypto';
 import { SqlError, Unsupported } from '../errors.js';
 import { add, divide, multiply, remainder, subtract } from '../values/arithmetic.js';
+import { checkedDate, isFiniteDate } from '../values/calendar.js';
 import { countCharacters } from '../values/characters.js';
 import { checkedInteger } from '../values/integer.js';
-import { type SqlType, isInteger } from '../values/type.js';
+import { type SqlType, encodingOf, isInteger } from '../values/type.js';
 import { type Datum, type Int, asInt, asText, compareDatums } from '../values/value.js';
 import { converter } from './casts.js';
 import type { StrictFunction } from './scalar.js';
@@ -19,9 +20,10 @@ export function implementationOf(
 ): Implementation {
   switch (name) {
     case '+':
-      return checked(result, add);
+      return result.name === 'date' ? (a, b) => shiftDate(a, Number(b)) : checked(result, add);
     case '-':
-      return checked(result, subtract);
+      if (result.name === 'date') return (a, b) => shiftDate(a, -Number(b));
+      return firstArgument.name === 'date' ? daysBetween : checked(result, subtract);
     case '*':
       return checked(result, multiply);
     case '/':
@@ -51,16 +53,25 @@ export function implementationOf(
     case 'repeat':
       return (a, b) => repeat(asText(a), Math.max(0, Number(b)));
     case 'md5':
-      return (a) => createHash('md5').update(asText(a)).digest('hex');
+      return (a) => createHash('md5').update(asText(a), encodingOf(firstArgument)).digest('hex');
     case 'cast':
     case 'assign':
-      return converter(firstArgument, result);
+      return converter(firstArgument, result, name === 'cast');
   }
 }
 
 function checked({ name }: SqlType, operation: (a: Int, b: Int) => Int): Implementation {
   if (!isInteger(name)) throw new TypeError(`arithmetic cannot give ${name}`);
   return (a, b) => checkedInteger(name, operation(asInt(a), asInt(b)));
+}
+
+function shiftDate(date: Datum, days: number): Datum {
+  return isFiniteDate(Number(date)) ? checkedDate(Number(date) + days) : date;
+}
+
+function daysBetween(a: Datum, b: Datum): Datum {
+  if (!isFiniteDate(Number(a)) || !isFiniteDate(Number(b))) throw new SqlError('datetimeOverflow');
+  return Number(a) - Number(b);
 }
 
 /** PostgreSQL refuses to build a value of a gigabyte, header included. */

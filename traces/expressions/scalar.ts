@@ -1,6 +1,8 @@
 /** Expressions after binding: typed, with columns as positions. Plain data, so a worker can take one. */
+import type { Query } from '../binder/plan.js';
+import type { Condition } from '../errors.js';
 import type { SqlType } from '../values/type.js';
-import type { Value } from '../values/value.js';
+import type { Int, Row, Value } from '../values/value.js';
 
 export type Arithmetic = '+' | '-' | '*' | '/' | '%';
 export type Comparison = '=' | '<>' | '<' | '<=' | '>' | '>=';
@@ -14,9 +16,32 @@ export type StrictFunction =
 export type Scalar = { readonly type: SqlType } & Readonly<
   | { kind: 'constant'; value: Value }
   | { kind: 'column'; position: number }
+  /** A column of the row that a trigger fires for. */
+  | { kind: 'new'; position: number }
+  | { kind: 'nextval'; sequence: string }
+  /**
+   * `query` gives one row with the count. A subquery sees the database as its statement found it;
+   * a `volatile` function also sees what the statement has done since. Folding raises `broken`.
+   */
+  | { kind: 'rowCount'; query: Query; volatile: boolean; broken?: Condition }
   | { kind: 'apply'; name: StrictFunction; args: readonly Scalar[] }
   | { kind: 'and' | 'or' | 'isNull'; args: readonly Scalar[] }
 >;
+
+export type RowCount = Extract<Scalar, { kind: 'rowCount' }>;
+
+/** What an expression can reach beyond its row. */
+export interface Environment {
+  /** NEW, in the layout of the trigger's table. */
+  readonly newRow: Row;
+  nextval(sequence: string): Int;
+  countRows(count: RowCount): Value;
+}
+
+/** Whether the scalar can see rows that its own statement inserts. `nextval` cannot. */
+export function seesOwnRows(scalar: Scalar): boolean {
+  return partsOf(scalar).some((part) => part.kind === 'rowCount' && part.volatile);
+}
 
 export function constant(type: SqlType, value: Value): Scalar {
   return { kind: 'constant', type, value };

@@ -29,5 +29,8 @@ export const CopyData = variants('COPY data', {
 });
 export type CopyData = t.TypeOf<typeof CopyData>;
 
-export const CopyOptions = record({}, { freeze: Flag, delimiter: Text, null: Text });
+export const CopyOptions = record(
+  {},
+  { freeze: Flag, csv: Flag, header: Flag, delimiter: Text, null: Text, quote: Text, escape: Text },
+);
 export type CopyOptions = t.TypeOf<typeof CopyOptions>;

@@ -28,6 +28,10 @@ export type Expression = Readonly<
   | { kind: 'binary'; operator: Operator; left: Expression; right: Expression }
   | { kind: 'cast'; operand: Expression; type: SqlType }
   | { kind: 'call'; name: Builtin; args: readonly Expression[] }
+  /** `(SELECT count(*) FROM table)` */
+  | { kind: 'rowCount'; table: string }
+  /** A call of a function that the trace created. */
+  | { kind: 'userCall'; name: string }
 >;
 
 export const Expression: t.Type<Expression, unknown> = t.recursion('expression', () =>
@@ -42,5 +46,18 @@ export const Expression: t.Type<Expression, unknown> = t.recursion('expression',
     binary: record({ operator: Operator, left: Expression, right: Expression }),
     cast: record({ operand: Expression, type: SqlType }),
     call: record({ name: Builtin, args: list(Expression) }),
+    rowCount: record({ table: Name }),
+    userCall: record({ name: Name }),
   }),
 );
+
+export function operandsOf(expression: Expression): readonly Expression[] {
+  if ('operand' in expression) return [expression.operand];
+  if (expression.kind === 'binary') return [expression.left, expression.right];
+  return expression.kind === 'call' ? expression.args : [];
+}
+
+/** The expression and everything inside it. */
+export function subexpressions(expression: Expression): Expression[] {
+  return [expression, ...operandsOf(expression).flatMap(subexpressions)];
+}

@@ -1,36 +1,86 @@
 /** Everything that a trace can do. Adding a kind here makes the compiler list what must follow. */
-import * as t from 'io-ts';
+import type * as t from 'io-ts';
 import { Flag, Name, integer, list, nonEmpty, oneOf, record, variants } from './codec.js';
 import { CopyData, CopyOptions } from './copy.js';
-import { BoundDefinition, ColumnDefinition, Constraint, PartitionKey } from './definition.js';
+import {
+  Alteration,
+  BoundDefinition,
+  ColumnDefinition,
+  ColumnOptions,
+  Constraint,
+  Count,
+  PartitionKey,
+} from './definition.js';
 import { Expression } from './expression.js';
+import { INSERTS } from './insert.js';
+import { FunctionBody, TriggerTiming } from './routine.js';
 import { Select } from './select.js';
 
-const ValuesItem = t.union([oneOf('default'), Expression]);
-export type ValuesItem = t.TypeOf<typeof ValuesItem>;
+export type { ValuesItem } from './insert.js';
+
+const NEW_TABLE = { ifNotExists: Flag, unlogged: Flag, fillfactor: Count };
+
+/** The only connection that may write. The others run just BEGIN, SELECT, COMMIT and ROLLBACK. */
+export const WRITER = 0;
+export const MAX_CONNECTION = 7;
 
 export const Operation = variants('operation', {
   createTable: record(
     { table: Name, columns: nonEmpty(ColumnDefinition), constraints: list(Constraint) },
-    { partitionBy: PartitionKey },
+    { ...NEW_TABLE, partitionBy: PartitionKey },
   ),
-  createPartition: record({ table: Name, parent: Name, bound: BoundDefinition }),
-  truncate: record({ tables: nonEmpty(Name) }),
+  createPartition: record(
+    { table: Name, parent: Name, bound: BoundDefinition },
+    {
+      ...NEW_TABLE,
+      partitionBy: PartitionKey,
+      columns: nonEmpty(ColumnOptions),
+      constraints: nonEmpty(Constraint),
+    },
+  ),
+  attachPartition: record({ table: Name, parent: Name, bound: BoundDefinition }),
+  alterTable: record({ table: Name, actions: nonEmpty(Alteration) }),
+  createIndex: record({ table: Name, columns: nonEmpty(Name) }, { name: Name, unique: Flag }),
+  createView: record({ view: Name, query: Select }, { columns: nonEmpty(Name) }),
+  createFunction: record({ name: Name, body: FunctionBody }, { orReplace: Flag }),
+  /** `newTable` names the transition table. */
+  createTrigger: record(
+    { name: Name, table: Name, timing: TriggerTiming, function: Name },
+    { newTable: Name },
+  ),
+  dropTrigger: record({ name: Name, table: Name }, { ifExists: Flag }),
+  drop: record(
+    { object: oneOf('table', 'matview', 'view', 'index', 'function'), names: nonEmpty(Name) },
+    { ifExists: Flag, cascade: Flag },
+  ),
 
-  insertValues: record(
-    { table: Name, rows: nonEmpty(nonEmpty(ValuesItem)) },
-    { columns: nonEmpty(Name) },
+  ...INSERTS,
+  copy: record(
+    { table: Name, options: CopyOptions, data: CopyData },
+    { columns: nonEmpty(Name), where: Expression },
   ),
-  insertSelect: record({ table: Name, query: Select }, { columns: nonEmpty(Name) }),
-  copy: record({ table: Name, options: CopyOptions, data: CopyData }, { columns: nonEmpty(Name) }),
-  createTableAs: record({ table: Name, query: Select }, { columns: nonEmpty(Name) }),
+  /** Without a `form`, CREATE TABLE AS. SELECT INTO can say only `unlogged` of the options. */
+  createTableAs: record(
+    { table: Name, query: Select },
+    { ...NEW_TABLE, columns: nonEmpty(Name), form: oneOf('selectInto', 'matview'), noData: Flag },
+  ),
+  refresh: record({ view: Name }, { noData: Flag }),
 
   select: record({ query: Select }),
+  truncate: record({ tables: nonEmpty(Name) }),
+  delete: record({ table: Name }, { where: Expression }),
+  /** With no tables, every table. */
+  vacuum: record({ tables: list(Name) }, { freeze: Flag }),
   checkpoint: record({}),
 
-  begin: record({}),
+  begin: record({}, { repeatableRead: Flag, readOnly: Flag }),
   commit: record({}),
   rollback: record({}),
+  savepoint: record({ name: Name }),
+  release: record({ name: Name }),
+  rollbackTo: record({ name: Name }),
+  /** Sends what follows to another connection. A trace starts on `WRITER`, as does each recovery. */
+  connection: record({ id: integer(WRITER, MAX_CONNECTION) }),
 
   /** `diskSeed` picks which unsynced writes a simulated disk keeps. Without it, it keeps none. */
   crash: record({}, { diskSeed: integer(0, 2 ** 32 - 1) }),
@@ -41,14 +91,23 @@ export type Operation = t.TypeOf<typeof Operation>;
 
 export type OperationOf<K extends Operation['kind']> = Extract<Operation, { kind: K }>;
 
-/** An operation that a database executes and answers with an outcome. */
-export type Statement = Exclude<Operation, { kind: 'crash' | 'timing' }>;
+/** Asks for a sequence's last value, or NULL before its first. The runner sends it; no trace holds it. */
+export interface SequenceProbe {
+  readonly kind: 'readSequence';
+  readonly sequence: string;
+}
 
-export type TransactionControl = OperationOf<'begin' | 'commit' | 'rollback'>;
+/** An operation that a database executes and answers with an outcome. */
+export type TraceStatement = Exclude<Operation, { kind: 'crash' | 'timing' }>;
+export type Statement = TraceStatement | SequenceProbe;
+
+export type SessionControl = OperationOf<
+  'begin' | 'commit' | 'rollback' | 'savepoint' | 'release' | 'rollbackTo' | 'connection'
+>;
 
 /** A statement that the binder turns into a plan. */
-export type Command = Exclude<Statement, TransactionControl>;
+export type Command = Exclude<Statement, SessionControl>;
 
-export function isStatement(operation: Operation): operation is Statement {
+export function isStatement(operation: Operation): operation is TraceStatement {
   return operation.kind !== 'crash' && operation.kind !== 'timing';
 }

@@ -1,7 +1,7 @@
 /** A SELECT as written: one source, no joins, no GROUP BY. */
 import type * as t from 'io-ts';
 import { Flag, Name, nonEmpty, oneOf, record, variants } from './codec.js';
-import { Expression } from './expression.js';
+import { Expression, subexpressions } from './expression.js';
 
 const From = variants('source', {
   table: record({ name: Name }, { alias: Name }),
@@ -14,7 +14,7 @@ const From = variants('source', {
 export type From = t.TypeOf<typeof From>;
 
 const SelectItem = variants('select item', {
-  star: record({}),
+  star: record({}, { qualifier: Name }),
   expression: record({ value: Expression }, { alias: Name }),
 });
 export type SelectItem = t.TypeOf<typeof SelectItem>;
@@ -27,3 +27,13 @@ export const Select = record(
   { from: From, where: Expression, orderBy: nonEmpty(Ordering) },
 );
 export type Select = t.TypeOf<typeof Select>;
+
+/** Every expression in the SELECT, at any depth. */
+export function expressionsOf({ items, from, where, orderBy = [] }: Select): Expression[] {
+  return [
+    ...items.map((item) => (item.kind === 'star' ? undefined : item.value)),
+    ...(from?.kind === 'series' ? [from.start, from.stop, from.step] : []),
+    where,
+    ...orderBy.map(({ key }) => key),
+  ].flatMap((expression) => (expression ? subexpressions(expression) : []));
+}

@@ -13,6 +13,13 @@ const MAX = 2 ** 30;
 export const Settings = record(
   {},
   {
+    wal_level: oneOf('minimal', 'replica'),
+    max_wal_senders: integer(0, 10),
+    /** In kilobytes. */
+    wal_skip_threshold: integer(0, MAX),
+    /** Whether a frozen load marks its pages in the insert's own record or in one more. */
+    'bulkcheck.visibility_records': oneOf('inline', 'separate'),
+    'bulkcheck.refresh_pages': oneOf('frozen', 'ordinary'),
     'bulkcheck.strategy': oneOf(...STRATEGIES),
     'bulkcheck.batch_rows': integer(1, 100_000),
     'bulkcheck.batch_bytes': integer(1, MAX),
@@ -25,6 +32,10 @@ export const Settings = record(
 export type Settings = t.TypeOf<typeof Settings>;
 
 export const DEFAULT_SETTINGS = {
+  wal_level: 'replica',
+  wal_skip_threshold: 2048,
+  'bulkcheck.visibility_records': 'inline',
+  'bulkcheck.refresh_pages': 'frozen',
   'bulkcheck.strategy': 'buffered',
   'bulkcheck.batch_rows': 1000,
   'bulkcheck.batch_bytes': 65_535,

@@ -51,3 +51,12 @@ export function clipBytes(text: string, limitBytes: number): string {
   if (Buffer.byteLength(text) <= limitBytes) return text;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(limitBytes)).read);
 }
+
+export function clipCharacters(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  let end = 0;
+  for (let kept = 0; kept < limit && end < text.length; kept++) {
+    end += text.codePointAt(end)! > 0xffff ? 2 : 1;
+  }
+  return text.slice(0, end);
+}

@@ -1,9 +1,12 @@
 /** Each type's input and output function. */
 import { SqlError } from '../errors.js';
-import { trimSpace } from './characters.js';
+import { MAX_NAME_BYTES } from '../language/codec.js';
+import { parseBytea, printBytea } from './bytea.js';
+import { clipBytes, clipCharacters, trimSpace } from './characters.js';
+import { parseTemporal, printTemporal } from './datetime.js';
 import { parseInteger } from './integer.js';
 import type { SqlType } from './type.js';
-import type { Datum, Value } from './value.js';
+import { type Datum, type Value, asInt, asText } from './value.js';
 
 /** The bytes must already be known as valid UTF-8. */
 export function parseDatum(type: SqlType, bytes: Buffer, start: number, end: number): Datum {
@@ -15,7 +18,14 @@ export function parseDatum(type: SqlType, bytes: Buffer, start: number, end: num
     case 'int8':
       return parseInteger(type.name, bytes, start, end);
     case 'text':
-      return bytes.toString('utf8', start, end);
+    case 'varchar':
+    case 'name':
+      return fitString(type, bytes.toString('utf8', start, end));
+    case 'bytea':
+      return parseBytea(bytes.toString('latin1', start, end));
+    case 'date':
+    case 'timestamp':
+      return parseTemporal(type.name, bytes, start, end);
   }
 }
 
@@ -24,9 +34,27 @@ export function parseText(type: SqlType, text: string): Datum {
   return parseDatum(type, bytes, 0, bytes.length);
 }
 
+/** A name is cut to fit without a word. A varchar may lose only spaces. */
+export function fitString(type: SqlType, text: string): string {
+  if (type.name === 'name') return clipBytes(text, MAX_NAME_BYTES);
+  const kept = clipCharacters(text, type.length ?? Infinity);
+  if (/[^ ]/.test(text.slice(kept.length))) throw new SqlError('stringTooLong');
+  return kept;
+}
+
 export function printValue(type: SqlType, value: Value): string | null {
   if (value === null) return null;
-  return type.name === 'bool' ? (value === true ? 't' : 'f') : String(value);
+  switch (type.name) {
+    case 'bool':
+      return value === true ? 't' : 'f';
+    case 'bytea':
+      return printBytea(asText(value));
+    case 'date':
+    case 'timestamp':
+      return printTemporal(type.name, asInt(value));
+    default:
+      return String(value);
+  }
 }
 
 /** Any prefix of a word counts, unless it is ambiguous as `o` is. */

@@ -1,7 +1,8 @@
 /**
  * Values are primitives with one representation each, so `===` is SQL's equality and a value can
  * key a Map. An integer is a `number` whenever a number holds it exactly, so that ordinary
- * arithmetic allocates nothing, and a `bigint` only beyond that.
+ * arithmetic allocates nothing, and a `bigint` only beyond that. Dates and timestamps are the
+ * integers that PostgreSQL stores, and a bytea is a string with one character for each byte.
  */
 export type Int = number | bigint;
 export type Datum = boolean | Int | string;

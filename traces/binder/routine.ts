@@ -1,0 +1,95 @@
+/**
+ * Binds a trigger function for one trigger on one table. PL/pgSQL resolves a statement only when it
+ * first reaches it, so each part is a function that binds, or throws, when it is called.
+ */
+import { Unsupported } from '../errors.js';
+import { fold } from '../expressions/fold.js';
+import type { Scalar } from '../expressions/scalar.js';
+import type { Expression } from '../language/expression.js';
+import type { Instruction } from '../language/routine.js';
+import { BOOL, type SqlType, isString } from '../values/type.js';
+import { type Catalog, type Table, type Trigger, positionOf } from './catalog.js';
+import { assignable, coerce, printable } from './coerce.js';
+import { bindExpression } from './expression.js';
+import { bindInsert } from './insert.js';
+import type { ColumnValue, Load } from './plan.js';
+import type { Context } from './scope.js';
+import { newRowTable, statementScope } from './statement-scope.js';
+
+/** A body that ends without a `return` fails with 2F005. */
+export type Action = Readonly<
+  | { kind: 'insert'; load: () => Load }
+  | { kind: 'assign'; assignment: () => ColumnValue }
+  | { kind: 'if'; condition: () => Scalar; ifTrue: readonly Action[]; ifFalse: readonly Action[] }
+  /** Evaluates `args`, and then fails with P0001 if `fatal`. */
+  | { kind: 'raise'; args: () => readonly Scalar[]; fatal: boolean }
+  | { kind: 'return'; value: 'new' | 'null' }
+>;
+
+const known = new WeakMap<Catalog, Map<string, readonly Action[]>>();
+
+export function actionsOf(catalog: Catalog, table: Table, trigger: Trigger): readonly Action[] {
+  const cache = known.get(catalog) ?? new Map<string, readonly Action[]>();
+  known.set(catalog, cache);
+  const key = `${table.name}\0${trigger.name}`;
+  if (!cache.has(key)) {
+    const { body } = catalog.functions.get(trigger.function)!;
+    if (body.kind !== 'trigger') throw new TypeError(`${trigger.function} is no trigger function`);
+    cache.set(key, bindBlock({ catalog, firing: { table, trigger } }, body.instructions));
+  }
+  return cache.get(key)!;
+}
+
+function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
+
+function bindBlock(context: Context, instructions: readonly Instruction[]): Action[] {
+  return instructions.map((instruction): Action => {
+    switch (instruction.kind) {
+      case 'insertValues':
+      case 'insertSelect':
+        return { kind: 'insert', load: once(() => bindInsert(context, instruction)) };
+      case 'assign':
+        return { kind: 'assign', assignment: once(() => bindAssignment(context, instruction)) };
+      case 'if':
+        return {
+          kind: 'if',
+          condition: once(() => bindAs(context, instruction.condition, BOOL)),
+          ifTrue: bindBlock(context, instruction.ifTrue),
+          ifFalse: bindBlock(context, instruction.ifFalse),
+        };
+      case 'raise': {
+        const bindArgument = (arg: Expression): Scalar =>
+          fold(printable(bindExpression(arg, statementScope(context))));
+        return {
+          kind: 'raise',
+          args: once(() => instruction.args.map(bindArgument)),
+          fatal: instruction.level === 'exception',
+        };
+      }
+      case 'return':
+        return instruction;
+    }
+  });
+}
+
+function bindAssignment(
+  context: Context,
+  { column, value }: Extract<Instruction, { kind: 'assign' }>,
+): ColumnValue {
+  const table = newRowTable(context);
+  const position = positionOf(table, column);
+  return { position, value: bindAs(context, value, table.columns[position]!.type) };
+}
+
+/** Where SQL has no assignment cast, PL/pgSQL goes through text. */
+function bindAs(context: Context, expression: Expression, type: SqlType): Scalar {
+  const term = bindExpression(expression, statementScope(context));
+  const from = printable(term).type.name;
+  if (term.kind === 'unknown' || assignable(from, type.name))
+    return fold(coerce(term, type, 'assign'));
+  if (!isString(from)) throw new Unsupported(`using ${from} as ${type.name} in PL/pgSQL`);
+  return fold(coerce(term, type, 'cast'));
+}

@@ -1,0 +1,26 @@
+import { Unsupported } from '../errors.js';
+import { type Statement, WRITER } from '../language/operation.js';
+
+export interface SessionState {
+  readonly connection: number;
+  readonly inTransaction: boolean;
+  readonly readOnly: boolean;
+}
+
+const READING = ['select', 'readSequence', 'begin', 'commit', 'rollback', 'connection'];
+
+/** Throws Unsupported for a statement that the language leaves out in this state of the session. */
+export function checkSession(statement: Statement, session: SessionState): void {
+  if ((session.connection !== WRITER || session.readOnly) && !READING.includes(statement.kind)) {
+    throw new Unsupported(
+      'anything but SELECT on a further connection or in a READ ONLY transaction',
+    );
+  }
+  if (
+    statement.kind === 'begin' &&
+    session.inTransaction &&
+    (statement.repeatableRead || statement.readOnly)
+  ) {
+    throw new Unsupported('changing the mode of an open transaction');
+  }
+}

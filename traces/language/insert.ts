@@ -1,0 +1,23 @@
+/** INSERT, which stands both in a trace and in a trigger's body. */
+import * as t from 'io-ts';
+import { Name, nonEmpty, oneOf, record } from './codec.js';
+import { Expression } from './expression.js';
+import { Select } from './select.js';
+
+const ValuesItem = t.union([oneOf('default', 'new.*'), Expression]);
+export type ValuesItem = t.TypeOf<typeof ValuesItem>;
+
+export const INSERTS = {
+  insertValues: record(
+    { table: Name, rows: nonEmpty(nonEmpty(ValuesItem)) },
+    { columns: nonEmpty(Name) },
+  ),
+  insertSelect: record({ table: Name, query: Select }, { columns: nonEmpty(Name) }),
+};
+
+export type InsertValues = { readonly kind: 'insertValues' } & t.TypeOf<
+  typeof INSERTS.insertValues
+>;
+export type InsertSelect = { readonly kind: 'insertSelect' } & t.TypeOf<
+  typeof INSERTS.insertSelect
+>;

@@ -1,0 +1,49 @@
+/** The PL/pgSQL that a trigger function may hold. `NEW.a` and `TG_WHEN` are written as columns. */
+import * as t from 'io-ts';
+import { Name, Text, list, oneOf, record, variants } from './codec.js';
+import { Expression } from './expression.js';
+import { INSERTS, type InsertSelect, type InsertValues } from './insert.js';
+
+export type Instruction =
+  | InsertValues
+  | InsertSelect
+  | Readonly<
+      /** `NEW.column := value` */
+      | { kind: 'assign'; column: string; value: Expression }
+      /** ELSIF is read as an IF inside ELSE. */
+      | {
+          kind: 'if';
+          condition: Expression;
+          ifTrue: readonly Instruction[];
+          ifFalse: readonly Instruction[];
+        }
+      /** `message` has one `%` for each argument. Only an exception stops the statement. */
+      | {
+          kind: 'raise';
+          level: 'exception' | 'notice';
+          message: string;
+          args: readonly Expression[];
+        }
+      | { kind: 'return'; value: 'new' | 'null' }
+    >;
+
+export const Instruction: t.Type<Instruction, unknown> = t.recursion('instruction', () =>
+  variants('instruction', {
+    ...INSERTS,
+    assign: record({ column: Name, value: Expression }),
+    if: record({ condition: Expression, ifTrue: list(Instruction), ifFalse: list(Instruction) }),
+    raise: record({ level: oneOf('exception', 'notice'), message: Text, args: list(Expression) }),
+    return: record({ value: oneOf('new', 'null') }),
+  }),
+);
+
+export const FunctionBody = variants('function body', {
+  trigger: record({ instructions: list(Instruction) }),
+  /** `RETURNS int8 VOLATILE LANGUAGE sql AS 'SELECT count(*) FROM table'`, or with `::int4`. */
+  count: record({ table: Name, returns: oneOf('int4', 'int8') }),
+});
+export type FunctionBody = t.TypeOf<typeof FunctionBody>;
+
+/** All but `afterStatement` are FOR EACH ROW. Every trigger is on INSERT alone. */
+export const TriggerTiming = oneOf('before', 'insteadOf', 'after', 'afterStatement');
+export type TriggerTiming = t.TypeOf<typeof TriggerTiming>;

@@ -1,0 +1,116 @@
+/**
+ * Dates and timestamps as text. PostgreSQL reads dozens of spellings; this reads ISO 8601 and the
+ * infinities, and calls the rest unsupported unless the server is sure to refuse it.
+ */
+import { SqlError, Unsupported } from '../errors.js';
+import {
+  DATE_INFINITY,
+  DATE_MINUS_INFINITY,
+  DAY_MICROS,
+  checkedDate,
+  civilOf,
+  daysInMonth,
+  daysOf,
+  isFiniteDate,
+  splitTimestamp,
+  timestampOf,
+} from './calendar.js';
+import { trimSpace } from './characters.js';
+import type { Int } from './value.js';
+
+type Temporal = 'date' | 'timestamp';
+
+/** The number that `count` digits spell, or NaN. */
+function digits(bytes: Buffer, at: number, count: number): number {
+  let value = 0;
+  for (let i = at; i < at + count; i++) {
+    const digit = bytes[i]! - 0x30;
+    if (digit < 0 || digit > 9) return NaN;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
+const [DASH, SPACE, COLON, DOT] = Buffer.from('- :.');
+
+/** Reads the form that PostgreSQL prints straight from the bytes, and leaves others to `parseSpelled`. */
+export function parseTemporal(type: Temporal, bytes: Buffer, start: number, end: number): Int {
+  const length = end - start;
+  const timed = length === 19 || (length > 20 && length <= 26 && bytes[start + 19] === DOT);
+  const shaped =
+    bytes[start + 4] === DASH &&
+    bytes[start + 7] === DASH &&
+    (timed
+      ? bytes[start + 10] === SPACE && bytes[start + 13] === COLON && bytes[start + 16] === COLON
+      : length === 10);
+  if (shaped) {
+    const year = digits(bytes, start, 4);
+    const month = digits(bytes, start + 5, 2);
+    const day = digits(bytes, start + 8, 2);
+    const hour = timed ? digits(bytes, start + 11, 2) : 0;
+    const minute = timed ? digits(bytes, start + 14, 2) : 0;
+    const second = timed ? digits(bytes, start + 17, 2) : 0;
+    const fraction = length > 20 ? digits(bytes, start + 20, length - 20) * 10 ** (26 - length) : 0;
+    if (year > 0 && !Number.isNaN(month + day + hour + minute + second + fraction)) {
+      return assemble(type, dayNumber(year, month, day), timeOfDay(hour, minute, second, fraction));
+    }
+  }
+  return parseSpelled(type, trimSpace(bytes.toString('utf8', start, end)));
+}
+
+const ISO =
+  /^(\d{4,7})-(\d\d?)-(\d\d?)(?:(?: +|T)(\d\d?):(\d\d?)(?::(\d\d?)(\.\d{1,12})?)?)?( BC)?$/i;
+
+function parseSpelled(type: Temporal, text: string): Int {
+  if (/^-?infinity$/i.test(text)) {
+    return assemble(type, text.startsWith('-') ? DATE_MINUS_INFINITY : DATE_INFINITY, 0);
+  }
+  const match = ISO.exec(text);
+  // A year of six digits or more can be taken for a whole date run together, as in 990108.
+  if (match === null || /^0\d{4}/.test(text)) {
+    const isNonsense =
+      /^[a-z ]*$/i.test(text) && !/now|today|tomorrow|yesterday|epoch|infinity/i.test(text);
+    if (isNonsense) throw new SqlError('invalidDatetimeFormat');
+    throw new Unsupported(`the ${type} spelling ${JSON.stringify(text.slice(0, 60))}`);
+  }
+  const field = (group: number): number => Number(match[group] ?? 0);
+  if (field(1) === 0) throw new SqlError('datetimeOverflow');
+  const year = match[8] === undefined ? field(1) : 1 - field(1);
+  const micros = timeOfDay(field(4), field(5), field(6), roundHalfEven(field(7) * 1e6));
+  return assemble(type, dayNumber(year, field(2), field(3)), micros);
+}
+
+function roundHalfEven(value: number): number {
+  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+}
+
+function dayNumber(year: number, month: number, day: number): number {
+  if (month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month)) {
+    throw new SqlError('datetimeOverflow');
+  }
+  return checkedDate(daysOf(year, month, day));
+}
+
+/** A leap second and 24:00:00 are allowed, and carry over. */
+function timeOfDay(hour: number, minute: number, second: number, fraction: number): number {
+  const micros = ((hour * 60 + minute) * 60 + second) * 1e6 + fraction;
+  if (minute > 59 || second > 60 || micros > DAY_MICROS) throw new SqlError('datetimeOverflow');
+  return micros;
+}
+
+function assemble(type: Temporal, days: number, micros: number): Int {
+  return type === 'date' ? days : timestampOf(days, micros);
+}
+
+export function printTemporal(type: Temporal, value: Int): string {
+  const { days, micros } =
+    type === 'date' ? { days: Number(value), micros: 0 } : splitTimestamp(value);
+  if (!isFiniteDate(days)) return days > 0 ? 'infinity' : '-infinity';
+  const { year, month, day } = civilOf(days);
+  const pad = (number: number, width = 2): string =>
+    String(Math.floor(number)).padStart(width, '0');
+  const date = `${pad(year > 0 ? year : 1 - year, 4)}-${pad(month)}-${pad(day)}`;
+  const fraction = `.${pad(micros % 1e6, 6)}`.replace(/\.?0*$/, '');
+  const time = ` ${pad(micros / 3.6e9)}:${pad((micros / 6e7) % 60)}:${pad((micros / 1e6) % 60)}${fraction}`;
+  return date + (type === 'date' ? '' : time) + (year > 0 ? '' : ' BC');
+}
