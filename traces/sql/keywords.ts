@@ -22,3 +22,6 @@ export const KEYWORDS_ADDED_BY_19 = words(`
   json json_array json_arrayagg json_exists json_object json_objectagg json_query json_scalar
   json_serialize json_table json_value merge_action system_user
 `);
+
+/** Free as names in SQL, but reserved inside a PL/pgSQL body. */
+export const KEYWORDS_OF_PLPGSQL = words('begin by declare execute foreach if loop strict while');

@@ -2,7 +2,7 @@
  * Names and strings in SQL. What is written for a script never spans lines, so no value can pass
  * for a `-- @` directive or be changed by an editor that converts line endings.
  */
-import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15 } from './keywords.js';
+import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15, KEYWORDS_OF_PLPGSQL } from './keywords.js';
 
 /** Control characters, and the separators that some tools take for the end of a line. */
 const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}]/u;
@@ -25,13 +25,23 @@ export function quoteName(name: string): string {
   return bare ? name : enclose('"', name);
 }
 
-/** A name that every release from 10 to 19 reads alike. */
+/** A name that every release from 10 to 19 reads alike, in SQL and in PL/pgSQL. */
 export function nameToSql(name: string): string {
   if (isPrintable(name)) {
-    return KEYWORDS_ADDED_BY_19.has(name) ? enclose('"', name) : quoteName(name);
+    const reserved = KEYWORDS_ADDED_BY_19.has(name) || KEYWORDS_OF_PLPGSQL.has(name);
+    return reserved ? enclose('"', name) : quoteName(name);
   }
   const escaped = name.replace(NEEDS_ESCAPE, (char) => (char === '\\' ? '\\\\' : `\\${hex(char)}`));
   return `U&${enclose('"', escaped)}`;
+}
+
+/** SQL from our writer, with each `U&"…"` name turned into a quoted name that holds its characters. */
+export function withoutUnicodeNames(sql: string): string {
+  const unescape = (_: string, code?: string): string =>
+    code === undefined ? '\\' : String.fromCharCode(parseInt(code, 16));
+  return sql.replace(/'[^']*'|(?:U&)?(?:"[^"]*")+/g, (token) => {
+    return token.startsWith('U') ? token.slice(2).replace(/\\(?:\\|(\w{4}))/g, unescape) : token;
+  });
 }
 
 export function namesToSql(names: readonly string[]): string {

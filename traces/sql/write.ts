@@ -1,10 +1,20 @@
 /** Traces as SQL that PostgreSQL 10 to 19 accept. `read.ts` turns it back into the same trace. */
 import type { Operation, Statement } from '../language/operation.js';
 import type { Trace } from '../language/trace.js';
-import { namesToSql } from './quote.js';
+import { nameToSql, namesToSql, quoteName, stringToSql } from './quote.js';
+import { alterTableToSql, attachToSql } from './writer/alter.js';
+import { clauses } from './writer/clauses.js';
 import { copyToScript } from './writer/copy-script.js';
-import { createPartitionToSql, createTableToSql } from './writer/definition.js';
-import { copyToSql, targetToSql, valuesToSql } from './writer/load.js';
+import { createPartitionToSql, createTableAsToSql, createTableToSql } from './writer/definition.js';
+import { createFunctionToSql } from './writer/function.js';
+import { copyToSql, insertToSql, whereToSql } from './writer/load.js';
+import {
+  createIndexToSql,
+  createTriggerToSql,
+  createViewToSql,
+  dropToSql,
+  dropTriggerToSql,
+} from './writer/objects.js';
 import { selectToSql } from './writer/select.js';
 
 export { copyToSql };
@@ -29,6 +39,8 @@ export function operationToSql(operation: Operation): string {
       return `\\timing ${operation.on ? 'on' : 'off'}`;
     case 'copy':
       return copyToScript(operation);
+    case 'connection':
+      return statementToSql(operation);
     default:
       return `${statementToSql(operation)};`;
   }
@@ -41,22 +53,62 @@ export function statementToSql(statement: Statement): string {
       return createTableToSql(statement);
     case 'createPartition':
       return createPartitionToSql(statement);
-    case 'truncate':
-      return `TRUNCATE ${namesToSql(statement.tables)}`;
+    case 'attachPartition':
+      return attachToSql(statement);
+    case 'alterTable':
+      return alterTableToSql(statement);
+    case 'createIndex':
+      return createIndexToSql(statement);
+    case 'createView':
+      return createViewToSql(statement);
+    case 'createFunction':
+      return createFunctionToSql(statement);
+    case 'createTrigger':
+      return createTriggerToSql(statement);
+    case 'dropTrigger':
+      return dropTriggerToSql(statement);
+    case 'drop':
+      return dropToSql(statement);
     case 'insertValues':
-      return `INSERT INTO ${targetToSql(statement)} ${valuesToSql(statement.rows)}`;
     case 'insertSelect':
-      return `INSERT INTO ${targetToSql(statement)} ${selectToSql(statement.query)}`;
+      return insertToSql(statement);
     case 'copy':
       return copyToSql(statement, 'STDIN');
     case 'createTableAs':
-      return `CREATE TABLE ${targetToSql(statement)} AS ${selectToSql(statement.query)}`;
+      return createTableAsToSql(statement);
+    case 'refresh':
+      return clauses(
+        'REFRESH MATERIALIZED VIEW',
+        nameToSql(statement.view),
+        statement.noData && 'WITH NO DATA',
+      );
     case 'select':
       return selectToSql(statement.query);
-    case 'checkpoint':
+    case 'readSequence':
+      return `SELECT pg_sequence_last_value(${stringToSql(quoteName(statement.sequence))})`;
+    case 'truncate':
+      return `TRUNCATE ${namesToSql(statement.tables)}`;
+    case 'delete':
+      return `DELETE FROM ${nameToSql(statement.table)}${whereToSql(statement.where)}`;
+    case 'vacuum':
+      return clauses('VACUUM', statement.freeze && 'FREEZE', namesToSql(statement.tables));
     case 'begin':
+      return clauses(
+        'BEGIN',
+        statement.repeatableRead && 'ISOLATION LEVEL REPEATABLE READ',
+        statement.readOnly && 'READ ONLY',
+      );
+    case 'checkpoint':
     case 'commit':
     case 'rollback':
       return statement.kind.toUpperCase();
+    case 'savepoint':
+      return `SAVEPOINT ${nameToSql(statement.name)}`;
+    case 'release':
+      return `RELEASE SAVEPOINT ${nameToSql(statement.name)}`;
+    case 'rollbackTo':
+      return `ROLLBACK TO SAVEPOINT ${nameToSql(statement.name)}`;
+    case 'connection':
+      return `-- @connection ${statement.id}`;
   }
 }

@@ -44,10 +44,15 @@ const TYPE_NAMES: Readonly<Record<TypeName, string>> = {
   int4: 'int',
   int8: 'bigint',
   text: 'text',
+  varchar: 'varchar',
+  name: 'name',
+  bytea: 'bytea',
+  date: 'date',
+  timestamp: 'timestamp',
 };
 
 export function typeToSql(type: SqlType): string {
-  return TYPE_NAMES[type.name];
+  return TYPE_NAMES[type.name] + (type.length === undefined ? '' : `(${type.length})`);
 }
 
 export function expressionToSql(expression: Expression): string {
@@ -62,7 +67,7 @@ export function expressionToSql(expression: Expression): string {
       return stringToSql(expression.value);
     case 'column': {
       const { qualifier, name } = expression;
-      return (qualifier === undefined ? '' : `${nameToSql(qualifier)}.`) + nameToSql(name);
+      return qualifierToSql(qualifier) + (name === 'tg_when' ? 'TG_WHEN' : nameToSql(name));
     }
     case 'leafName':
       return 'tableoid::regclass';
@@ -78,10 +83,21 @@ export function expressionToSql(expression: Expression): string {
       return `${atLeast(LEVEL.atom, expression.operand)}::${typeToSql(expression.type)}`;
     case 'call': {
       const { name, args } = expression;
-      if (name === 'count' && args.length === 0) return 'count(*)';
-      return `${name}(${args.map(expressionToSql).join(', ')})`;
+      if (args.length > 0) return `${name}(${args.map(expressionToSql).join(', ')})`;
+      // Without a schema, a call with no arguments is of a function that the trace created.
+      return name === 'count' ? 'count(*)' : `pg_catalog.${name}()`;
     }
+    case 'rowCount':
+      return `(SELECT count(*) FROM ${nameToSql(expression.table)})`;
+    case 'userCall':
+      // The grammar has its own meaning for a bare `operator(`.
+      return `${expression.name === 'operator' ? '"operator"' : nameToSql(expression.name)}()`;
   }
+}
+
+export function qualifierToSql(qualifier: string | undefined): string {
+  if (qualifier === undefined) return '';
+  return qualifier === 'new' ? 'NEW.' : `${nameToSql(qualifier)}.`;
 }
 
 /** After a column's DEFAULT the grammar takes no bare AND, OR, NOT or IS NULL. */

@@ -1,14 +1,22 @@
 import type { CopyOptions } from '../../language/copy.js';
+import type { Expression } from '../../language/expression.js';
 import type { OperationOf, ValuesItem } from '../../language/operation.js';
 import { nameToSql, namesToSql, stringToSql } from '../quote.js';
 import { expressionToSql } from './expression.js';
+import { selectToSql } from './select.js';
 
 export function targetToSql(load: { table: string; columns?: readonly string[] }): string {
   return nameToSql(load.table) + (load.columns ? ` (${namesToSql(load.columns)})` : '');
 }
 
-export function valuesToSql(rows: readonly (readonly ValuesItem[])[]): string {
-  return `VALUES ${rows.map((row) => `(${row.map(valuesItemToSql).join(', ')})`).join(', ')}`;
+export function insertToSql(insert: OperationOf<'insertValues' | 'insertSelect'>): string {
+  const source =
+    insert.kind === 'insertValues' ? valuesToSql(insert.rows) : selectToSql(insert.query);
+  return `INSERT INTO ${targetToSql(insert)} ${source}`;
+}
+
+export function whereToSql(where: Expression | undefined): string {
+  return where ? ` WHERE ${expressionToSql(where)}` : '';
 }
 
 /** `source` is the SQL that follows FROM: `STDIN`, or a path with its quotes. */
@@ -18,17 +26,25 @@ export function copyToSql(copy: OperationOf<'copy'>, source: string): string {
 
 /** What follows `COPY` or `\copy`. */
 export function copyClausesToSql(copy: OperationOf<'copy'>, source: string): string {
-  return `${targetToSql(copy)} FROM ${source}${optionsToSql(copy.options)}`;
+  return `${targetToSql(copy)} FROM ${source}${optionsToSql(copy.options)}${whereToSql(copy.where)}`;
+}
+
+function valuesToSql(rows: readonly (readonly ValuesItem[])[]): string {
+  return `VALUES ${rows.map((row) => `(${row.map(valuesItemToSql).join(', ')})`).join(', ')}`;
 }
 
 function valuesItemToSql(item: ValuesItem): string {
-  return item === 'default' ? 'DEFAULT' : expressionToSql(item);
+  return typeof item === 'string' ? item.toUpperCase() : expressionToSql(item);
 }
 
 function optionsToSql(options: CopyOptions): string {
   const parts: string[] = [];
+  if (options.csv) parts.push('FORMAT csv');
+  if (options.header) parts.push('HEADER');
   if (options.freeze) parts.push('FREEZE');
-  if (options.delimiter !== undefined) parts.push(`DELIMITER ${stringToSql(options.delimiter)}`);
-  if (options.null !== undefined) parts.push(`NULL ${stringToSql(options.null)}`);
+  for (const name of ['delimiter', 'null', 'quote', 'escape'] as const) {
+    const value = options[name];
+    if (value !== undefined) parts.push(`${name.toUpperCase()} ${stringToSql(value)}`);
+  }
   return parts.length === 0 ? '' : ` (${parts.join(', ')})`;
 }

@@ -1,9 +1,11 @@
 import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
 import { nameToSql } from '../quote.js';
-import { expressionToSql } from './expression.js';
+import { expressionToSql, qualifierToSql } from './expression.js';
 
-export function selectToSql({ items, from, where, orderBy }: Select): string {
+/** `into` is the clause that makes it a SELECT INTO. */
+export function selectToSql({ items, from, where, orderBy }: Select, into?: string): string {
   let sql = `SELECT ${items.map(itemToSql).join(', ')}`;
+  if (into) sql += ` ${into}`;
   if (from) sql += ` FROM ${fromToSql(from)}`;
   if (where) sql += ` WHERE ${expressionToSql(where)}`;
   if (orderBy) sql += ` ORDER BY ${orderBy.map(orderingToSql).join(', ')}`;
@@ -11,7 +13,8 @@ export function selectToSql({ items, from, where, orderBy }: Select): string {
 }
 
 function itemToSql(item: SelectItem): string {
-  return item.kind === 'star' ? '*' : expressionToSql(item.value) + aliasToSql(item.alias);
+  if (item.kind === 'star') return `${qualifierToSql(item.qualifier)}*`;
+  return expressionToSql(item.value) + aliasToSql(item.alias);
 }
 
 function fromToSql(from: From): string {
