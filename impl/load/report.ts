@@ -1,14 +1,14 @@
 /** How a load ran, for those who must know that the fast path was really taken. */
 import type { Load } from '../../traces/binder/plan.js';
-import type { Strategy } from '../../traces/language/settings.js';
-import type { TupleId } from '../storage/api.js';
+import type { TupleBatch, TupleId } from '../storage/api.js';
+import type { LoadPlan, Reason } from './plan.js';
 
-export interface LoadReport {
+export interface LoadReport extends LoadPlan {
   readonly statement: Load['statement'];
   readonly table: string;
-  /** The strategy that ran. `reason` says why, when it is not the one that the settings ask for. */
-  readonly strategy: Strategy;
-  readonly reason: string | undefined;
+  /** The trigger whose body holds this load. It reports before the load that fired the trigger. */
+  readonly trigger: string | undefined;
+  readonly frozen: boolean;
   /** A failed load reports what it wrote before it failed. */
   readonly failed: boolean;
   /** The leaves that were written to, in the order in which rows first reached them. */
@@ -19,10 +19,14 @@ export interface LeafReport {
   readonly name: string;
   /** Only the adaptive strategy is ever `mixed`. */
   readonly method: 'single' | 'multi' | 'mixed';
+  /** Why some or all of its rows went in one at a time, if any did. */
+  readonly reason: Reason | undefined;
   /** The rows that went in one at a time. */
   readonly singleRows: number;
   /** The number of rows in each batch, in order. */
   readonly batchSizes: readonly number[];
+  /** The rows above the byte limit, each of which made a batch of its own. */
+  readonly largeRows: number;
   /** The distinct heap pages that took rows. */
   readonly pages: number;
 }
@@ -39,26 +43,34 @@ const IDS_PER_BLOCK = 512;
 /** Gathers one leaf's report. A load that nobody listens to has no tallies. */
 export class LeafTally {
   private singleRows = 0;
+  private largeRows = 0;
   private readonly batchSizes: number[] = [];
   private readonly blocks = new Set<number>();
   private lastBlock = -1;
 
-  constructor(private readonly name: string) {}
+  /** `reason` is the plan's, if the plan keeps this leaf from batching. */
+  constructor(
+    private readonly name: string,
+    private readonly reason: Reason | undefined,
+    private readonly batchLimitBytes: number,
+  ) {}
 
   addSingle(id: TupleId): void {
     this.singleRows++;
     this.touch(id);
   }
 
-  addBatch(ids: Float64Array): void {
+  addBatch(batch: TupleBatch, ids: Float64Array): void {
+    if (batch.lengths[0]! > this.batchLimitBytes) this.largeRows++;
     this.batchSizes.push(ids.length);
     for (const id of ids) this.touch(id);
   }
 
   report(): LeafReport {
-    const { name, singleRows, batchSizes } = this;
+    const { name, singleRows, batchSizes, largeRows } = this;
     const method = batchSizes.length === 0 ? 'single' : singleRows === 0 ? 'multi' : 'mixed';
-    return { name, method, singleRows, batchSizes, pages: this.blocks.size };
+    const reason = singleRows === 0 ? undefined : (this.reason ?? 'shortRuns');
+    return { name, method, reason, singleRows, batchSizes, largeRows, pages: this.blocks.size };
   }
 
   private touch(id: TupleId): void {

@@ -1,6 +1,5 @@
-import { compile } from '../../traces/expressions/compile.js';
-import { type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
-import type { Row, Value } from '../../traces/values/value.js';
+import { type Evaluator, compile } from '../../traces/expressions/compile.js';
+import { type Environment, type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
 import type { Slots } from '../tuple/slots.js';
 import type { RowSource } from './source.js';
 
@@ -8,11 +7,12 @@ import type { RowSource } from './source.js';
 export class Filter implements RowSource {
   readonly row: Slots;
   private readonly decoded: readonly number[];
-  private readonly test: (row: Row) => Value;
+  private readonly test: Evaluator;
 
   constructor(
     private readonly input: RowSource,
     condition: Scalar,
+    private readonly environment: Environment,
   ) {
     this.row = input.row;
     this.decoded = input.row.storedAmong(positionsRead([condition]));
@@ -26,7 +26,7 @@ export class Filter implements RowSource {
   next(): boolean {
     while (this.input.next()) {
       this.row.decode(this.decoded);
-      if (this.test(this.row.values) === true) return true;
+      if (this.test(this.row.values, this.environment) === true) return true;
     }
     return false;
   }

@@ -1,15 +1,18 @@
-import { compile } from '../../traces/expressions/compile.js';
-import { type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
-import type { Row, Value } from '../../traces/values/value.js';
+import { type Evaluator, compile } from '../../traces/expressions/compile.js';
+import { type Environment, type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
 import { Slots } from '../tuple/slots.js';
 import type { RowSource } from './source.js';
 
 /** Rows of the scalars' results. A scalar that is just a column passes it on without decoding it. */
-export function project(input: RowSource, scalars: readonly Scalar[]): RowSource {
+export function project(
+  input: RowSource,
+  scalars: readonly Scalar[],
+  environment: Environment,
+): RowSource {
   const changesNothing =
     scalars.length === input.row.values.length &&
     scalars.every((scalar, i) => scalar.kind === 'column' && scalar.position === i);
-  return changesNothing ? input : new Projection(input, scalars);
+  return changesNothing ? input : new Projection(input, scalars, environment);
 }
 
 const COMPUTED = -1;
@@ -18,12 +21,13 @@ class Projection implements RowSource {
   readonly row: Slots;
   /** For each output, the input position that it passes on, or `COMPUTED`. */
   private readonly origins: readonly number[];
-  private readonly evaluators: readonly ((row: Row) => Value)[];
+  private readonly evaluators: readonly Evaluator[];
   private readonly decoded: readonly number[];
 
   constructor(
     private readonly input: RowSource,
     scalars: readonly Scalar[],
+    private readonly environment: Environment,
   ) {
     this.origins = scalars.map((scalar) => (scalar.kind === 'column' ? scalar.position : COMPUTED));
     this.evaluators = scalars.map((scalar) => compile(scalar));
@@ -47,7 +51,7 @@ class Projection implements RowSource {
     for (let i = 0; i < origins.length; i++) {
       const from = origins[i]!;
       if (from === COMPUTED) {
-        row.values[i] = this.evaluators[i]!(source.values);
+        row.values[i] = this.evaluators[i]!(source.values, this.environment);
       } else {
         row.values[i] = source.values[from] ?? null;
         row.starts[i] = source.starts[from]!;

@@ -1,50 +1,45 @@
 /**
  * A query is a chain of row sources. Only aggregating and sorting hold rows back.
  *
- *   scan or series -> filter -> aggregate -> project -> sort
+ *   scan or series -> filter -> aggregate -> project -> sort -> volatile outputs
  */
 import type { Aggregate, Query } from '../../traces/binder/plan.js';
 import { Accumulator } from '../../traces/expressions/aggregate.js';
-import { type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
-import { compareSortKeys } from '../../traces/expressions/sort.js';
-import type { TextRow } from '../../traces/language/outcome.js';
-import { printValue } from '../../traces/values/text-form.js';
+import { type Environment, type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
+import { seriesLimits } from '../../traces/expressions/series.js';
 import type { Row } from '../../traces/values/value.js';
-import type { View } from '../view.js';
 import { Filter } from './filter.js';
 import { ListedRows } from './listed.js';
 import { project } from './projection.js';
 import { TableScan } from './scan.js';
 import { openSeries } from './series.js';
-import { type RowSource, forEachRow } from './source.js';
+import { openSort } from './sort.js';
+import { type RowSource, forEachDecoded } from './source.js';
+import type { Statement } from './statement.js';
 
-export function openQuery(view: View, query: Query): RowSource {
+export function openQuery(statement: Statement, query: Query): RowSource {
   const { where, aggregates, outputs, orderBy } = query;
-  let rows = openFrom(view, query);
-  if (where !== undefined) rows = new Filter(rows, where);
-  if (aggregates.length > 0) rows = new ListedRows(aggregates.length, aggregated(rows, aggregates));
-  if (orderBy.length === 0) return project(rows, outputs);
-  return new ListedRows(outputs.length, sorted(rows, query));
+  let rows = openFrom(statement, query);
+  if (where !== undefined) rows = new Filter(rows, where, statement);
+  if (aggregates.length > 0) {
+    rows = new ListedRows(aggregates.length, aggregated(rows, aggregates, statement));
+  }
+  return orderBy.length > 0 ? openSort(rows, query, statement) : project(rows, outputs, statement);
 }
 
-/** The query's answer as a client sees it. */
-export function selectRows(view: View, query: Query): TextRow[] {
-  const rows: TextRow[] = [];
-  forEachDecoded(openQuery(view, query), (row) => {
-    rows.push(query.outputs.map(({ type }, i) => printValue(type, row[i] ?? null)));
-  });
-  return rows;
-}
-
-function openFrom(view: View, query: Query): RowSource {
+function openFrom(statement: Statement, query: Query): RowSource {
   const { from } = query;
   switch (from.kind) {
     case 'nothing':
       return new ListedRows(0, [[]]);
-    case 'series':
-      return openSeries(from.start, from.stop, from.step);
+    case 'series': {
+      const { start, stop, step } = seriesLimits(from, statement);
+      return openSeries(start, stop, step);
+    }
     case 'table':
-      return new TableScan(view, from.table, positionsRead(scalarsOverSource(query)));
+      return new TableScan(statement, from.table, positionsRead(scalarsOverSource(query)));
+    case 'transition':
+      return new ListedRows(from.table.columns.length, statement.transitionRows);
   }
 }
 
@@ -56,29 +51,15 @@ function scalarsOverSource({ where, aggregates, outputs, orderBy }: Query): Scal
   return where === undefined ? afterWhere : [where, ...afterWhere];
 }
 
-function* aggregated(input: RowSource, aggregates: readonly Aggregate[]): Generator<Row> {
+function* aggregated(
+  input: RowSource,
+  aggregates: readonly Aggregate[],
+  environment: Environment,
+): Generator<Row> {
   const accumulators = aggregates.map(({ name }) => new Accumulator(name));
   const inputs = aggregates.map(({ argument }) => argument);
-  forEachDecoded(project(input, inputs), (row) => {
+  forEachDecoded(project(input, inputs, environment), (row) => {
     for (let i = 0; i < accumulators.length; i++) accumulators[i]!.add(row[i] ?? null);
   });
   yield accumulators.map(({ result }) => result);
-}
-
-function* sorted(input: RowSource, { outputs, orderBy }: Query): Generator<Row> {
-  const entries: { output: Row; keys: Row }[] = [];
-  forEachDecoded(project(input, [...outputs, ...orderBy.map(({ key }) => key)]), (row) => {
-    entries.push({ output: row.slice(0, outputs.length), keys: row.slice(outputs.length) });
-  });
-  entries.sort((a, b) => compareSortKeys(orderBy, a.keys, b.keys));
-  for (const { output } of entries) yield output;
-}
-
-function forEachDecoded(source: RowSource, visit: (reusedRow: Row) => void): void {
-  const { row } = source;
-  const stored = row.storedAmong([...row.values.keys()]);
-  forEachRow(source, () => {
-    row.decode(stored);
-    visit(row.values);
-  });
 }

@@ -1,8 +1,9 @@
+import type { Row } from '../../traces/values/value.js';
 import type { Slots } from '../tuple/slots.js';
 
 /**
- * Rows that come a piece at a time, such as a chunk of COPY data or a heap page. All I/O is in
- * `refill`, so whatever loops over `next` is a function of the piece alone.
+ * Rows that come a piece at a time, such as a chunk of COPY data or a heap page. Pieces are read in
+ * `refill`, so a loop over `next` does I/O only for a toasted value, a count or a sequence.
  *
  *   while (source.refill()) while (source.next()) use(source.row);
  */
@@ -16,4 +17,13 @@ export interface RowSource {
 
 export function forEachRow(source: RowSource, visit: () => void): void {
   while (source.refill()) while (source.next()) visit();
+}
+
+export function forEachDecoded(source: RowSource, visit: (reusedRow: Row) => void): void {
+  const { row } = source;
+  const stored = row.storedAmong([...row.values.keys()]);
+  forEachRow(source, () => {
+    row.decode(stored);
+    visit(row.values);
+  });
 }

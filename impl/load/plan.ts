@@ -1,0 +1,87 @@
+/**
+ * When batching is allowed. A batch delays its rows, so the question is always whether anything that
+ * runs during the load could tell that an earlier row has not arrived yet.
+ *
+ *   could tell                                   cannot
+ *   a BEFORE or INSTEAD OF row trigger           an AFTER trigger, which waits for the last row
+ *   a volatile default, WHERE or select list     a serial default, a CHECK, a generated column
+ *                                                a subquery, which keeps its statement's snapshot
+ */
+import type { Catalog, Table } from '../../traces/binder/catalog.js';
+import { defaultOf } from '../../traces/binder/defaults.js';
+import type { Load } from '../../traces/binder/plan.js';
+import { type Scalar, partsOf, seesOwnRows } from '../../traces/expressions/scalar.js';
+import type { Strategy } from '../../traces/language/settings.js';
+import { triggersOf } from '../triggers/timing.js';
+
+export type Reason =
+  | ('insteadOfTrigger' | 'beforeTrigger' | 'transitionTable')
+  | ('volatileDefault' | 'volatileWhere' | 'volatileSelectList')
+  | ('insertValues' | 'singleStrategy')
+  /** Not planned: the adaptive strategy finds this out as it goes. */
+  | 'shortRuns';
+
+export interface LoadPlan {
+  /** Under `conditional`, each leaf batches unless `reasonForLeaf` has an objection. */
+  readonly method: 'single' | 'multi' | 'conditional';
+  /** Why the method is `single`, if it is. */
+  readonly reason: Reason | undefined;
+  /** The strategy that runs, which is `single` whenever the method is. */
+  readonly strategy: Strategy;
+}
+
+export function planLoad(catalog: Catalog, load: Load, strategy: Strategy): LoadPlan {
+  const reason =
+    reasonInTriggers(load.table) ??
+    reasonInExpressions(catalog, load) ??
+    (load.source.kind === 'values' ? 'insertValues' : undefined) ??
+    (strategy === 'single' ? 'singleStrategy' : undefined);
+  if (reason !== undefined) return { method: 'single', reason, strategy: 'single' };
+  return { method: load.table.partitionBy ? 'conditional' : 'multi', reason, strategy };
+}
+
+export function reasonForLeaf(plan: LoadPlan, leaf: Table): Reason | undefined {
+  return plan.reason ?? (triggersOf(leaf).before.length > 0 ? 'beforeTrigger' : undefined);
+}
+
+function reasonInTriggers(target: Table): Reason | undefined {
+  const { insteadOf, before, hasTransitionTable } = triggersOf(target);
+  if (insteadOf.length > 0) return 'insteadOfTrigger';
+  if (before.length > 0) return 'beforeTrigger';
+  // Batches reorder rows across leaves, and a transition table holds them in input order.
+  return hasTransitionTable && target.partitionBy ? 'transitionTable' : undefined;
+}
+
+function reasonInExpressions(catalog: Catalog, load: Load): Reason | undefined {
+  const { table, source, columns, where } = load;
+  const query = source.kind === 'query' ? source.query : undefined;
+  if (columns.some(seesOwnRows)) return 'volatileDefault';
+  if ([where, query?.where].some((test) => test && seesOwnRows(test))) return 'volatileWhere';
+  if (query?.aggregates.some(({ argument }) => seesOwnRows(argument))) return 'volatileSelectList';
+  const volatileAt = query?.outputs.findIndex(seesOwnRows) ?? -1;
+  if (volatileAt < 0) return undefined;
+  // The binder moves the defaults of a simple INSERT SELECT into its select list.
+  const column = table.columns[volatileAt];
+  const isDefault = column !== undefined && seesOwnRows(defaultOf(catalog, column));
+  return isDefault ? 'volatileDefault' : 'volatileSelectList';
+}
+
+/**
+ * Whether later rows may be made before an earlier one has been inserted. Making a row can look at
+ * the database through a volatile count, and change it through `nextval`. The second shows only if
+ * the load fails, which a batch is free to do late, or if a trigger draws values in between.
+ */
+export function mayReadAhead(load: Load, plan: LoadPlan, firesEarly: () => boolean): boolean {
+  const scalars = rowScalars(load);
+  if (scalars.some(seesOwnRows)) return false;
+  const draws = scalars.flatMap(partsOf).some(({ kind }) => kind === 'nextval');
+  return !draws || (plan.method !== 'single' && !firesEarly());
+}
+
+/** All that is evaluated to make one row after another. */
+function rowScalars({ source, columns, where }: Load): Scalar[] {
+  const own = where ? [...columns, where] : [...columns];
+  if (source.kind === 'copy') return own;
+  if (source.kind === 'values') return own.concat(source.rows.flat());
+  return own.concat(source.query.outputs, source.query.where ?? []);
+}
