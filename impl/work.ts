@@ -1,91 +1,217 @@
-import type { Catalog, Table } from '../traces/binder/catalog.js';
-import type { HeapIndexes, IndexCache } from './load/indexes.js';
-import { type Schema, changedEntries } from './schema.js';
+import type { Catalog, Sequence, Table } from '../traces/binder/catalog.js';
+import { SqlError } from '../traces/errors.js';
+import type { Database } from './database.js';
+import { IndexJournal } from './indexes/index-journal.js';
+import type { HeapIndexes } from './indexes/indexes.js';
+import { NewStorage } from './new-storage.js';
+import {
+  type LeafFiles,
+  type Schema,
+  type SequenceFile,
+  changedEntries,
+  filesOf,
+} from './schema.js';
 import type {
   FileId,
   HeapInserter,
   HeapScan,
   InsertOptions,
+  Persistence,
+  Savepoint,
   Snapshot,
   Transaction,
+  TupleId,
 } from './storage/api.js';
-import type { View } from './view.js';
+import { Toast } from './toast/toast.js';
 
-/** A transaction in terms of tables. It keeps the schema, the heap files and the indexes in step. */
-export class Work implements View {
-  private schema: Schema;
-  private snapshot: Snapshot;
-  private readonly createdFiles: FileId[] = [];
-  private readonly droppedFiles: FileId[] = [];
+/** An int8 sequence stops where numbers stop being exact, which no workload reaches. */
+const SEQUENCE_MAX = { int2: 2 ** 15 - 1, int4: 2 ** 31 - 1, int8: Number.MAX_SAFE_INTEGER };
+
+/** All that it takes to return to a savepoint. */
+export interface Mark {
+  readonly savepoint: Savepoint;
+  readonly draft: Schema | undefined;
+  readonly journalLength: number;
+}
+
+/** A transaction in terms of tables. It keeps the schema, the files and the indexes in step. */
+export class Work {
+  /** Under REPEATABLE READ, what the first statement saw of other transactions. */
+  heldSnapshot: Snapshot | undefined = undefined;
+  private readonly transaction: Transaction;
+  private readonly journal: IndexJournal;
+  /** The schema once this transaction has changed it. Until then it follows the committed one. */
+  private draft: Schema | undefined = undefined;
+  private newFiles: NewStorage | undefined = undefined;
+  /** By heap file. A trigger asks for these once a row, so they last for the whole statement. */
+  private readonly openIndexes = new Map<FileId, HeapIndexes | undefined>();
 
   constructor(
-    private readonly transaction: Transaction,
-    private readonly committed: Schema,
-    private readonly indexes: IndexCache,
+    private readonly database: Database,
+    private readonly repeatableRead = false,
   ) {
-    this.schema = committed;
-    this.snapshot = transaction.snapshot();
+    this.transaction = database.store.begin();
+    this.journal = new IndexJournal(database.uniqueIndexes);
   }
 
   get catalog(): Catalog {
     return this.schema.catalog;
   }
 
-  /** From here on, reads see this catalog and the rows of every earlier command. */
-  startCommand(catalog: Catalog): void {
-    if (catalog !== this.catalog) this.schema = { ...this.schema, catalog };
+  /** The statement's steps run under this catalog. */
+  startStatement(catalog: Catalog): void {
+    if (catalog !== this.catalog) this.draft = { ...this.schema, catalog };
+    if (this.repeatableRead) this.heldSnapshot ??= this.transaction.snapshot();
     this.transaction.nextCommand();
-    this.snapshot = this.transaction.snapshot();
+    this.openIndexes.clear();
   }
 
-  newStorage(leaf: Table): void {
-    const old = this.schema.files.get(leaf.name);
-    if (old !== undefined) {
-      this.transaction.dropFile(old);
-      this.droppedFiles.push(old);
-    }
-    const file = this.transaction.createFile();
-    this.createdFiles.push(file);
-    this.schema = { ...this.schema, files: new Map(this.schema.files).set(leaf.name, file) };
+  /** Starts a new command, and sees all that this transaction has written so far. */
+  snapshot(): Snapshot {
+    this.transaction.nextCommand();
+    const latest = this.transaction.snapshot();
+    return this.heldSnapshot ? { ...this.heldSnapshot, commandId: latest.commandId } : latest;
   }
 
-  /** Whether the current subtransaction made the leaf's storage. */
-  hasNewStorage(leaf: Table): boolean {
-    return this.transaction.isNew(this.fileOf(leaf));
-  }
-
-  hasUncommittedStorage(leaf: Table): boolean {
-    return this.transaction.isUncommitted(this.fileOf(leaf));
-  }
-
-  scan(leaf: Table): HeapScan {
-    return this.transaction.scan(this.fileOf(leaf), this.snapshot);
+  /** Reads the storage that the leaf has now, even if `newStorage` replaces it meanwhile. */
+  scan(leaf: Table, snapshot: Snapshot): HeapScan {
+    return this.transaction.scan(this.heapOf(leaf), snapshot);
   }
 
   inserter(leaf: Table, options: InsertOptions): HeapInserter {
-    return this.transaction.inserter(this.fileOf(leaf), options);
+    return this.transaction.inserter(this.heapOf(leaf), options);
   }
 
-  /** Must be called before the leaf is written to. */
+  /** Deletes the heap tuple alone, without its keys or its TOAST chunks. */
+  delete(leaf: Table, id: TupleId): void {
+    this.transaction.delete(this.heapOf(leaf), id);
+  }
+
+  /** Belongs to the storage that the leaf has now, as a scan does. */
+  toastOf(leaf: Table): Toast {
+    return new Toast();
+  }
+
+  /** Must be called before the leaf is written to, unless its storage is being filled by a rewrite. */
   indexesOf(leaf: Table): HeapIndexes | undefined {
-    return this.indexes.forWriting(leaf, this.fileOf(leaf), () => this.scan(leaf));
+    const file = this.heapOf(leaf);
+    if (!this.openIndexes.has(file)) {
+      const indexes = this.journal.open({
+        leaf,
+        file,
+        isCommitted: leaf === this.database.schema.catalog.tables.get(leaf.name),
+        toast: this.toastOf(leaf),
+        scan: () => this.scan(leaf, this.snapshot()),
+      });
+      this.openIndexes.set(file, indexes);
+    }
+    return this.openIndexes.get(file);
   }
 
-  /** Returns the schema that is now committed. */
-  commit(): Schema {
-    this.transaction.commit(changedEntries(this.committed, this.schema));
-    this.indexes.commit(this.droppedFiles);
-    return this.schema;
+  /** Gives the leaf an empty heap, in place of any heap and TOAST file that it had. */
+  newStorage(leaf: Table): void {
+    const old = this.schema.files.get(leaf.name);
+    if (old !== undefined) this.dropFiles(old);
+    const heap = this.transaction.createFile(persistenceOf(leaf.unlogged));
+    (this.newFiles ??= new NewStorage()).add(heap, old?.heap);
+    this.setFiles({ name: leaf.name, heap });
+  }
+
+  dropStorage(leaf: Table): void {
+    this.dropFiles(filesOf(this.schema, leaf.name));
+    this.draft = { ...this.schema, files: without(this.schema.files, leaf.name) };
+  }
+
+  /** Whether the leaf meets FREEZE's precondition: see `NewStorage`. */
+  mayFreeze(leaf: Table): boolean {
+    const isNew = (file: FileId): boolean => this.transaction.isNew(file);
+    return this.newFiles?.mayFreeze(this.heapOf(leaf), isNew) ?? false;
+  }
+
+  hasUncommittedStorage(leaf: Table): boolean {
+    return this.transaction.isUncommitted(this.heapOf(leaf));
+  }
+
+  newSequence({ name, type }: Sequence, unlogged: boolean): void {
+    const file = this.transaction.createFile(persistenceOf(unlogged));
+    const sequence = { name, file, max: SEQUENCE_MAX[type] };
+    this.draft = { ...this.schema, sequences: new Map(this.schema.sequences).set(name, sequence) };
+  }
+
+  dropSequence(name: string): void {
+    this.transaction.dropFile(this.sequenceNamed(name).file);
+    this.draft = { ...this.schema, sequences: without(this.schema.sequences, name) };
+  }
+
+  nextval(sequence: string): number {
+    const { file, max } = this.sequenceNamed(sequence);
+    return this.transaction.nextval(file, max);
+  }
+
+  /** Zero before the first `nextval`. */
+  lastValue(sequence: string): number {
+    return this.transaction.lastValue(this.sequenceNamed(sequence).file);
+  }
+
+  savepoint(): Mark {
+    const savepoint = this.transaction.savepoint();
+    return { savepoint, draft: this.draft, journalLength: this.journal.length };
+  }
+
+  release(mark: Mark): void {
+    this.transaction.release(mark.savepoint);
+  }
+
+  rollbackTo(mark: Mark): void {
+    this.transaction.rollbackTo(mark.savepoint);
+    this.journal.undoTo(mark.journalLength);
+    this.draft = mark.draft;
+  }
+
+  commit(): void {
+    const { database, schema } = this;
+    const filesChanged = this.newFiles !== undefined || schema.files !== database.schema.files;
+    this.transaction.commit(changedEntries(database.schema, schema));
+    database.schema = schema;
+    if (filesChanged) database.forgetDroppedFiles();
   }
 
   abort(): void {
     this.transaction.abort();
-    this.indexes.abort(this.createdFiles);
+    this.journal.undoTo(0);
+    if (this.newFiles !== undefined) this.database.forgetDroppedFiles();
   }
 
-  private fileOf(leaf: Table): FileId {
-    const file = this.schema.files.get(leaf.name);
-    if (file === undefined) throw new Error(`${leaf.name} has no storage`);
-    return file;
+  private get schema(): Schema {
+    return this.draft ?? this.database.schema;
   }
+
+  private heapOf(leaf: Table): FileId {
+    return filesOf(this.schema, leaf.name).heap;
+  }
+
+  private setFiles(files: LeafFiles): void {
+    this.draft = { ...this.schema, files: new Map(this.schema.files).set(files.name, files) };
+  }
+
+  private dropFiles({ heap, toast }: LeafFiles): void {
+    this.transaction.dropFile(heap);
+    if (toast !== undefined) this.transaction.dropFile(toast);
+  }
+
+  private sequenceNamed(name: string): SequenceFile {
+    const sequence = this.schema.sequences.get(name);
+    if (sequence === undefined) throw new SqlError('undefinedTable');
+    return sequence;
+  }
+}
+
+function persistenceOf(unlogged: boolean | undefined): Persistence {
+  return unlogged ? 'unlogged' : 'logged';
+}
+
+function without<T>(map: ReadonlyMap<string, T>, name: string): Map<string, T> {
+  const rest = new Map(map);
+  rest.delete(name);
+  return rest;
 }

@@ -18,6 +18,8 @@ export interface StoreOptions {
   readonly keepWalBytes?: number;
   /** For a new data directory only: a power of two from 1 MiB to 1 GiB. The default is 16 MiB. */
   readonly segmentBytes?: number;
+  /** Whether a frozen load marks each page in a Heap2/VISIBLE record, and not in the insert's own. */
+  readonly separateVisibilityRecords?: boolean;
 }
 
 export interface Store {
@@ -25,14 +27,31 @@ export interface Store {
   readonly entries: ReadonlyMap<string, string>;
   /** Costs nothing until the transaction writes. Several may be open at once. */
   begin(): Transaction;
+  /**
+   * Frees the tuples that no snapshot can see, and marks the pages whose tuples all of them see.
+   * `held` are the snapshots still in use. With `freeze`, tuples that all of them see are frozen.
+   */
+  vacuum(file: FileId, freeze: boolean, held: readonly Snapshot[]): void;
+  /** What each page of a heap and its visibility map claim. */
+  pageMarks(file: FileId): PageMarks[];
   /** Allowed while transactions are open. */
   checkpoint(): void;
   /** Shuts down cleanly and closes the disk's files. Open transactions count as aborted. */
   close(): void;
 }
 
-/** Names a heap file together with its visibility map. PostgreSQL calls it a relfilenode. */
+/** Names a heap together with its visibility map, or a sequence. PostgreSQL calls it a relfilenode. */
 export type FileId = number;
+
+/** An unlogged file's contents are in no WAL record. A clean shutdown keeps them, and a crash does not. */
+export type Persistence = 'logged' | 'unlogged';
+
+export interface PageMarks {
+  /** PD_ALL_VISIBLE, in the page's own header. */
+  readonly flagged: boolean;
+  readonly allVisible: boolean;
+  readonly allFrozen: boolean;
+}
 
 /** A savepoint's depth: 1 for the outermost. */
 export type Savepoint = number;
@@ -53,8 +72,8 @@ export interface Transaction {
   /** Sees what is committed now, and what this transaction wrote before its last `nextCommand`. */
   snapshot(): Snapshot;
 
-  /** An empty heap. It disappears if the (sub)transaction that made it aborts. */
-  createFile(): FileId;
+  /** An empty heap or a new sequence. It disappears if the (sub)transaction that made it aborts. */
+  createFile(persistence?: Persistence): FileId;
   /** Takes effect at commit, unless rolled back before. */
   dropFile(file: FileId): void;
   /** Whether the current subtransaction, or one released into it, made the file. */
@@ -65,6 +84,19 @@ export interface Transaction {
   /** Writes as the command and subtransaction that are current now, so open one per statement. */
   inserter(file: FileId, options: InsertOptions): HeapInserter;
   scan(file: FileId, snapshot: Snapshot): HeapScan;
+  /** Every tuple that VACUUM has not removed, whatever its visibility. */
+  scanAll(file: FileId): HeapScan;
+  /** A tuple's bytes, whatever its visibility. They are valid until the next call to storage. */
+  fetch(file: FileId, id: TupleId): Buffer;
+  /** Deletes a tuple that the current command sees. It stays visible to that command. */
+  delete(file: FileId, id: TupleId): void;
+
+  /** A 32-bit id for a TOAST value that no stored tuple holds, whatever crashes came before. */
+  nextValueId(): number;
+  /** Counts from 1, and is never rolled back. Past `max` it raises `SqlError('sequenceExhausted')`. */
+  nextval(sequence: FileId, max: number): number;
+  /** Zero before the first `nextval`. */
+  lastValue(sequence: FileId): number;
 
   /**
    * Makes the rows, files and catalog changes durable, all or none, before it returns. A transaction

@@ -3,10 +3,9 @@ import type { Datum } from '../../traces/values/value.js';
 /** V8 refuses to grow a Set past 2^24 entries, deleted ones included. */
 const MAX_SHARD_KEYS = 2 ** 23;
 
-/** A set of keys whose latest additions can be taken back. */
+/** A set of keys, larger than a `Set` can be. */
 export class KeySet {
   private readonly shards = [new Set<Datum>()];
-  private uncommitted: Datum[] = [];
 
   constructor(private readonly shardKeys = MAX_SHARD_KEYS) {}
 
@@ -16,16 +15,11 @@ export class KeySet {
     for (let i = 0; i < shards.length; i++) if (shards[i]!.has(key)) return false;
     if (shards[shards.length - 1]!.size === this.shardKeys) shards.push(new Set());
     shards[shards.length - 1]!.add(key);
-    this.uncommitted.push(key);
     return true;
   }
 
-  commit(): void {
-    this.uncommitted = [];
-  }
-
-  abort(): void {
-    for (const key of this.uncommitted) for (const shard of this.shards) shard.delete(key);
-    this.uncommitted = [];
+  /** Returns whether the key was there. */
+  delete(key: Datum): boolean {
+    return this.shards.some((shard) => shard.delete(key));
   }
 }
