@@ -1,14 +1,49 @@
-import type { Table } from '../../traces/binder/catalog.js';
-import { LAYOUT, type Layout, type TypeName } from '../../traces/values/type.js';
+import { type Table, perTable, storageOf } from '../../traces/binder/catalog.js';
+import type { StorageMode } from '../../traces/language/definition.js';
+import { LAYOUT, type Layout, type TypeName, VARIABLE } from '../../traces/values/type.js';
+import type { Value } from '../../traces/values/value.js';
+import { MAX_SHORT_PAYLOAD_BYTES } from './format.js';
 
 /** What building and reading a tuple need to know of a column. */
 export interface Attribute extends Layout {
   readonly type: TypeName;
+  readonly storage: StorageMode;
+  /** The longest payload that gets a 1-byte varlena header. Under STORAGE PLAIN none does. */
+  readonly shortPayloadBytes: number;
+  /** Older tuples may still hold a value here, which readers have to step over. */
+  readonly dropped: boolean;
+  /** What the column reads as in a tuple that ends before it. */
+  readonly missing: Value;
 }
 
-export function attributesOf(table: Table): Attribute[] {
-  return table.columns.map(({ type: { name } }) => {
-    const { widthBytes, alignBytes } = LAYOUT[name];
-    return { type: name, widthBytes, alignBytes };
+/** One for each column, in stored order, dropped ones included. */
+export const attributesOf: (table: Table) => readonly Attribute[] = perTable((table) =>
+  table.columns.map((column): Attribute => {
+    const type = column.type.name;
+    const { widthBytes, alignBytes } = LAYOUT[type];
+    const storage = storageOf(column);
+    const shortPayloadBytes = storage === 'plain' ? -1 : MAX_SHORT_PAYLOAD_BYTES;
+    const dropped = column.dropped ?? false;
+    const missing = dropped ? null : (column.missing ?? null);
+    return { type, widthBytes, alignBytes, storage, shortPayloadBytes, dropped, missing };
+  }),
+);
+
+/** Whether a tuple built for one table is, byte for byte, the tuple that the other would get. */
+export function haveSameLayout(a: Table, b: Table): boolean {
+  if (a.columns.length !== b.columns.length) return false;
+  const others = attributesOf(b);
+  return attributesOf(a).every(({ type, dropped, shortPayloadBytes }, i) => {
+    const other = others[i]!;
+    if (dropped || other.dropped) return dropped === other.dropped;
+    return (
+      a.columns[i]!.name === b.columns[i]!.name &&
+      type === other.type &&
+      shortPayloadBytes === other.shortPayloadBytes
+    );
   });
+}
+
+export function isVarlena({ widthBytes }: Attribute): boolean {
+  return widthBytes === VARIABLE;
 }

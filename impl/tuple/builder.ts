@@ -2,26 +2,33 @@ import { VARIABLE } from '../../traces/values/type.js';
 import type { Attribute } from './attribute.js';
 import { payloadBytes, writeDatum } from './datum.js';
 import * as format from './format.js';
-import type { TupleRun } from './run.js';
-import type { Slots } from './slots.js';
+import type { Arena, TupleRun } from './run.js';
+import { AS_VALUE, type Slots } from './slots.js';
+import { COMPRESSED_BIT, type InlineValue, inlineValue, plainPayload } from './varlena.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
 const { INFOMASK2_OFFSET, HOFF_OFFSET, BITMAP_OFFSET, HAS_NULL, HAS_VARWIDTH } = format;
-const { LONG_HEADER_BYTES, MAX_SHORT_PAYLOAD_BYTES, TUPLE_ALIGN_BYTES, alignUp } = format;
+const { LONG_HEADER_BYTES, TUPLE_ALIGN_BYTES, alignUp } = format;
 const VARLENA = VARIABLE;
+const NO_RANGE = AS_VALUE;
 
 /** Below this, a loop beats the fixed cost of a call into the runtime. */
 const LOOP_COPY_BYTES = 64;
 
 const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
 
-/** Turns rows into heap tuples. */
+/**
+ * Turns rows into heap tuples of any size, which stand alone: a value that is out of line is fetched
+ * and put in line. One that is compressed stays so, unless its new column is STORAGE PLAIN.
+ */
 export class TupleBuilder {
   private readonly bitmapHeaderBytes: number;
   /** The most that a tuple takes, apart from the payloads of its varlenas. */
   private readonly fixedRoomBytes: number;
   /** The current row's payload size at each varlena. */
   private readonly payloads: Int32Array;
+  /** The current row's toasted columns, as they go in line. */
+  private readonly inlined: InlineValue[] = [];
 
   constructor(private readonly attributes: readonly Attribute[]) {
     const bitmapBytes = Math.ceil(attributes.length / 8);
@@ -46,7 +53,8 @@ export class TupleBuilder {
         infomask |= HAS_NULL;
       } else if (attributes[i]!.widthBytes === VARLENA) {
         infomask |= HAS_VARWIDTH;
-        const size = storedTypes[i] === undefined ? payloadBytes(value!) : ends[i]! - starts[i]!;
+        const isRange = storedTypes[i] !== undefined && starts[i]! >= 0;
+        const size = isRange ? ends[i]! - starts[i]! : this.measure(row, i);
         payloads[i] = size;
         roomBytes += size;
       }
@@ -64,22 +72,49 @@ export class TupleBuilder {
     for (let i = 0; i < attributes.length; i++) {
       const value = values[i];
       if (value === null) continue;
-      const { type, widthBytes, alignBytes } = attributes[i]!;
-      if (widthBytes !== VARLENA) {
-        at = pad(bytes, at, alignBytes);
-      } else if (payloads[i]! <= MAX_SHORT_PAYLOAD_BYTES) {
-        bytes[at++] = ((payloads[i]! + 1) << 1) | 1;
-      } else {
-        at = pad(bytes, at, alignBytes);
-        view.setInt32(at, (payloads[i]! + LONG_HEADER_BYTES) << 2, true);
-        at += LONG_HEADER_BYTES;
+      const { type, widthBytes, alignBytes, shortPayloadBytes } = attributes[i]!;
+      const start = storedTypes[i] === undefined ? NO_RANGE : starts[i]!;
+      if (start < NO_RANGE) {
+        at = this.writeInlined(i, arena, at);
+        continue;
       }
       at =
-        storedTypes[i] === undefined
-          ? writeDatum(type, value!, arena, at)
-          : copyRange(row.bytes, starts[i]!, ends[i]!, bytes, at);
+        widthBytes === VARLENA
+          ? writeHeader(arena, at, payloads[i]!, shortPayloadBytes)
+          : pad(bytes, at, alignBytes);
+      if (start === NO_RANGE) {
+        at = writeDatum(type, value!, arena, at);
+      } else {
+        const fixedEnd = at + widthBytes;
+        at = copyRange(row.bytes, start, ends[i]!, bytes, at);
+        // Only a name can fall short of its width.
+        if (at < fixedEnd) at = clear(arena, at, fixedEnd);
+      }
     }
     run.seal(at - tuple);
+  }
+
+  /** The payload size of a varlena that is not a plain range of the row's bytes. */
+  private measure(row: Slots, position: number): number {
+    const { type, storage } = this.attributes[position]!;
+    const start = row.starts[position]!;
+    if (row.storedTypes[position] === undefined || start === NO_RANGE) {
+      return payloadBytes(type, row.values[position]!);
+    }
+    const value =
+      storage === 'plain'
+        ? { payload: plainPayload(row.bytes, ~start, row.toast), isCompressed: false }
+        : inlineValue(row.bytes, ~start, row.toast);
+    this.inlined[position] = value;
+    return value.payload.length;
+  }
+
+  private writeInlined(position: number, arena: Arena, start: number): number {
+    const { payload, isCompressed } = this.inlined[position]!;
+    const shortPayloadBytes = isCompressed ? -1 : this.attributes[position]!.shortPayloadBytes;
+    const at = writeHeader(arena, start, payload.length, shortPayloadBytes);
+    if (isCompressed) arena.bytes[at - LONG_HEADER_BYTES]! |= COMPRESSED_BIT;
+    return at + payload.copy(arena.bytes, at);
   }
 
   /** Returns where the data starts. */
@@ -93,6 +128,28 @@ export class TupleBuilder {
     }
     return data;
   }
+}
+
+/** Returns where the payload starts. */
+function writeHeader(
+  arena: Arena,
+  start: number,
+  payload: number,
+  shortPayloadBytes: number,
+): number {
+  if (payload <= shortPayloadBytes) {
+    arena.bytes[start] = ((payload + 1) << 1) | 1;
+    return start + 1;
+  }
+  const at = pad(arena.bytes, start, LONG_HEADER_BYTES);
+  arena.view.setInt32(at, (payload + LONG_HEADER_BYTES) << 2, true);
+  return at + LONG_HEADER_BYTES;
+}
+
+/** An arena keeps slack after what is reserved, so the last word may overshoot. */
+function clear({ view }: Arena, start: number, end: number): number {
+  for (let at = start; at < end; at += 4) view.setInt32(at, 0);
+  return end;
 }
 
 /** Padding must be zero: that is how a reader tells it from a 1-byte varlena header. */

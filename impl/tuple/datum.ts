@@ -1,8 +1,12 @@
 /** Each type's stored form. For a varlena that is the payload, without its header. */
-import type { TypeName } from '../../traces/values/type.js';
+import { LAYOUT, type TypeName } from '../../traces/values/type.js';
 import { type Datum, type Int, canonicalInt } from '../../traces/values/value.js';
+import * as format from './format.js';
 import type { Arena } from './run.js';
 
+const { readWord } = format;
+
+const NAME_BYTES = LAYOUT.name.widthBytes;
 const WORD = 2 ** 32;
 /** An int8 whose high word is within this of zero is exact as a number. */
 const EXACT_HIGH_WORD = 2 ** 21 - 1;
@@ -10,11 +14,18 @@ const EXACT_HIGH_WORD = 2 ** 21 - 1;
 export function readDatum(type: TypeName, bytes: Buffer, start: number, end: number): Datum {
   switch (type) {
     case 'int4':
+    case 'date':
       return readWord(bytes, start);
     case 'int8':
+    case 'timestamp':
       return readInt8(bytes, start);
     case 'text':
+    case 'varchar':
       return bytes.toString('utf8', start, end);
+    case 'name':
+      return bytes.toString('utf8', start, nameEnd(bytes, start, end));
+    case 'bytea':
+      return bytes.toString('latin1', start, end);
     case 'int2':
       return bytes.readInt16LE(start);
     case 'bool':
@@ -27,9 +38,11 @@ export function writeDatum(type: TypeName, datum: Datum, arena: Arena, at: numbe
   const { view } = arena;
   switch (type) {
     case 'int4':
+    case 'date':
       view.setInt32(at, Number(datum), true);
       return at + 4;
     case 'int8':
+    case 'timestamp':
       if (typeof datum === 'number') {
         view.setInt32(at, datum, true);
         view.setInt32(at + 4, Math.floor(datum / WORD), true);
@@ -38,7 +51,13 @@ export function writeDatum(type: TypeName, datum: Datum, arena: Arena, at: numbe
       }
       return at + 8;
     case 'text':
+    case 'varchar':
       return at + arena.bytes.write(String(datum), at);
+    case 'name':
+      arena.bytes.fill(0, at, at + NAME_BYTES).write(String(datum), at, NAME_BYTES - 1);
+      return at + NAME_BYTES;
+    case 'bytea':
+      return at + arena.bytes.write(String(datum), at, 'latin1');
     case 'int2':
       view.setInt16(at, Number(datum), true);
       return at + 2;
@@ -49,12 +68,14 @@ export function writeDatum(type: TypeName, datum: Datum, arena: Arena, at: numbe
 }
 
 /** What `writeDatum` writes for a value of a variable-width type. */
-export function payloadBytes(datum: Datum): number {
-  return Buffer.byteLength(String(datum));
+export function payloadBytes(type: TypeName, datum: Datum): number {
+  return type === 'bytea' ? String(datum).length : Buffer.byteLength(String(datum));
 }
 
-export function readWord(bytes: Buffer, at: number): number {
-  return bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
+function nameEnd(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && bytes[at] !== 0) at++;
+  return at;
 }
 
 function readInt8(bytes: Buffer, at: number): Int {

@@ -15,6 +15,9 @@ export const BITMAP_OFFSET = 23;
 
 export const HAS_NULL = 0x01;
 export const HAS_VARWIDTH = 0x02;
+export const HAS_EXTERNAL = 0x04;
+
+const COLUMN_COUNT_MASK = 0x07ff;
 
 export const TUPLE_ALIGN_BYTES = 8;
 
@@ -26,11 +29,32 @@ export function alignUp(offset: number, alignBytes: number): number {
   return (offset + alignBytes - 1) & -alignBytes;
 }
 
+export function readWord(bytes: Buffer, at: number): number {
+  return bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
+}
+
+export function writeWord(bytes: Buffer, at: number, word: number): void {
+  bytes[at] = word;
+  bytes[at + 1] = word >> 8;
+  bytes[at + 2] = word >> 16;
+  bytes[at + 3] = word >> 24;
+}
+
 export function hasNulls(bytes: Buffer, tuple: number): boolean {
   return (bytes[tuple + INFOMASK_OFFSET]! & HAS_NULL) !== 0;
 }
 
-/** Only for a tuple that `hasNulls`. */
+export function hasExternal(bytes: Buffer, tuple: number): boolean {
+  return (bytes[tuple + INFOMASK_OFFSET]! & HAS_EXTERNAL) !== 0;
+}
+
+/** Fewer than its table has, if columns were added after the tuple was stored. */
+export function columnCount(bytes: Buffer, tuple: number): number {
+  const at = tuple + INFOMASK2_OFFSET;
+  return (bytes[at]! | (bytes[at + 1]! << 8)) & COLUMN_COUNT_MASK;
+}
+
+/** Only for a tuple that `hasNulls`, and a position below its `columnCount`. */
 export function isNullAt(bytes: Buffer, tuple: number, position: number): boolean {
   return (bytes[tuple + BITMAP_OFFSET + (position >> 3)]! & (1 << (position & 7))) === 0;
 }

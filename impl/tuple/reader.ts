@@ -2,11 +2,21 @@ import type { Table } from '../../traces/binder/catalog.js';
 import { VARIABLE } from '../../traces/values/type.js';
 import type { Row } from '../../traces/values/value.js';
 import { type Attribute, attributesOf } from './attribute.js';
-import { readWord } from './datum.js';
-import { HOFF_OFFSET, LONG_HEADER_BYTES, alignUp, hasNulls, isNullAt } from './format.js';
+import * as format from './format.js';
 import { Slots, UNDECODED } from './slots.js';
+import * as varlena from './varlena.js';
 
-/** Points `row` at the first `width` columns of a tuple, and decodes none. */
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { HOFF_OFFSET, LONG_HEADER_BYTES, alignUp, columnCount, hasNulls, isNullAt, readWord } =
+  format;
+const { COMPRESSED_BIT, POINTER_BYTES, POINTER_HEADER } = varlena;
+const VARLENA = VARIABLE;
+
+/**
+ * Points `row` at the first `width` columns of a tuple, and decodes, fetches or decompresses none.
+ * If the tuple comes from a heap, `row.toast` must be its leaf's. A dropped column shows whatever the
+ * tuple holds for it.
+ */
 export function locateColumns(
   attributes: readonly Attribute[],
   width: number,
@@ -18,22 +28,27 @@ export function locateColumns(
   const nullable = hasNulls(bytes, tuple);
   let at = tuple + bytes[tuple + HOFF_OFFSET]!;
   row.bytes = bytes;
-  for (let i = 0; i < width; i++) {
+  const present = Math.min(width, columnCount(bytes, tuple));
+  for (let i = present; i < width; i++) row.assign(i, attributes[i]!.missing);
+  for (let i = 0; i < present; i++) {
     if (nullable && isNullAt(bytes, tuple, i)) {
       values[i] = null;
       continue;
     }
     const { widthBytes, alignBytes } = attributes[i]!;
-    if (widthBytes !== VARIABLE) {
+    if (widthBytes !== VARLENA) {
       at = alignUp(at, alignBytes);
       starts[i] = at;
       at += widthBytes;
+    } else if (bytes[at] === POINTER_HEADER) {
+      starts[i] = ~at;
+      at += POINTER_BYTES;
     } else if ((bytes[at]! & 1) !== 0) {
       starts[i] = at + 1;
       at += bytes[at]! >> 1;
     } else {
       at = alignUp(at, alignBytes);
-      starts[i] = at + LONG_HEADER_BYTES;
+      starts[i] = (bytes[at]! & COMPRESSED_BIT) === 0 ? at + LONG_HEADER_BYTES : ~at;
       at += readWord(bytes, at) >>> 2;
     }
     ends[i] = at;
@@ -46,19 +61,22 @@ export function widthCovering(positions: readonly number[]): number {
   return Math.max(-1, ...positions) + 1;
 }
 
-/** Reads a few columns of each tuple as values. */
+/** Reads a few columns of each tuple as plain values. */
 export class ColumnReader {
   private readonly attributes: readonly Attribute[];
   private readonly width: number;
   private readonly row: Slots;
 
+  /** Only tuples from a heap need `toast`: one that a load has built points nowhere. */
   constructor(
     table: Table,
     private readonly positions: readonly number[],
+    toast?: varlena.ToastReader,
   ) {
     this.attributes = attributesOf(table);
     this.width = widthCovering(positions);
     this.row = new Slots(this.attributes.map(({ type }) => type));
+    this.row.toast = toast;
   }
 
   /** The row is reused, and means something only at the reader's positions. */

@@ -84,6 +84,13 @@ export class TupleRun {
     this.arena.usedBytes = 0;
   }
 
+  /** Adds a copy of a tuple that lies elsewhere. */
+  append(bytes: Buffer, tuple: number, length: number): void {
+    this.arena.reserve(length);
+    bytes.copy(this.arena.bytes, this.arena.usedBytes, tuple, tuple + length);
+    this.seal(length);
+  }
+
   /** Counts in the tuple that has been written after the arena's used bytes. */
   seal(length: number): void {
     this.list.add(this.arena.usedBytes, length);

@@ -1,0 +1,156 @@
+/**
+ * TOAST keeps tuples short by compressing long values and moving them into a second heap file.
+ *
+ *   TupleBuilder -> plain tuple of any size -> shrink -> stored tuple -> the leaf's heap
+ *                                                 |           | pointer
+ *                                                 +-> chunks <+          the leaf's TOAST file
+ *
+ * Each value that is out of line belongs to one tuple alone. A builder puts the values that it
+ * copies back in line, so `shrink` never meets a pointer, and the copy gets chunks of its own.
+ */
+import type { Table } from '../../traces/binder/catalog.js';
+import { DamageError } from '../disk/damage.js';
+import type { FileId, InsertOptions, Transaction, TupleBatch, TupleId } from '../storage/api.js';
+import { attributesOf } from '../tuple/attribute.js';
+import { hasExternal } from '../tuple/format.js';
+import { locateColumns } from '../tuple/reader.js';
+import { TupleRun } from '../tuple/run.js';
+import { AS_VALUE, Slots } from '../tuple/slots.js';
+import {
+  POINTER_HEADER,
+  type ToastPointer,
+  type ToastReader,
+  readPointer,
+} from '../tuple/varlena.js';
+import type { ChunkIndex } from './chunk-index.js';
+import {
+  CHUNK_BYTES,
+  CHUNK_DATA_OFFSET,
+  buildChunk,
+  chunkCount,
+  sequenceOf,
+  valueIdOf,
+} from './chunk.js';
+import { Shrinker, TOAST_THRESHOLD_BYTES } from './shrinker.js';
+
+export { TOAST_THRESHOLD_BYTES };
+
+/** The load's own options. Chunks always fill their pages. */
+export type ToastOptions = Pick<InsertOptions, 'frozen' | 'appendOnly'>;
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const THRESHOLD_BYTES = TOAST_THRESHOLD_BYTES;
+const FULL_PAGES = 100;
+
+const chunk = Buffer.alloc(CHUNK_DATA_OFFSET + CHUNK_BYTES);
+/** One serves all leaves, since a stored tuple goes to its heap before the next is shrunk. */
+const stored = new TupleRun();
+
+/** One leaf's TOAST within one transaction. It is cheap to make, and touches nothing until used. */
+export class Toast implements ToastReader {
+  private shrinker: Shrinker | undefined = undefined;
+
+  /**
+   * `fileForWriting` gives the leaf's TOAST file, and makes it if there is none. It is asked for
+   * each value that moves out, and never for reading: a pointer names its own file.
+   */
+  constructor(
+    private readonly transaction: Transaction,
+    private readonly index: ChunkIndex,
+    private readonly leaf: Table,
+    private readonly fileForWriting: () => FileId,
+  ) {}
+
+  /**
+   * The stored form of a tuple longer than `TOAST_THRESHOLD_BYTES`, as a batch of one that is valid
+   * until any leaf's next `shrink`. Its chunks are written. If no page could hold it even so, this
+   * raises `SqlError('programLimitExceeded')` and writes none.
+   */
+  shrink(bytes: Buffer, tuple: number, options: ToastOptions): TupleBatch {
+    stored.clear();
+    this.appendShrunk(bytes, tuple, options);
+    return stored.tuples;
+  }
+
+  /** Like `shrink`, for each tuple that needs it. If none does, the result is the batch itself. */
+  shrinkBatch(batch: TupleBatch, options: ToastOptions): TupleBatch {
+    const { bytes, offsets, lengths, count } = batch;
+    let short = 0;
+    while (short < count && lengths[short]! <= THRESHOLD_BYTES) short++;
+    if (short === count) return batch;
+
+    stored.clear();
+    for (let i = 0; i < count; i++) {
+      if (lengths[i]! > THRESHOLD_BYTES) this.appendShrunk(bytes, offsets[i]!, options);
+      else stored.append(bytes, offsets[i]!, lengths[i]!);
+    }
+    return stored.tuples;
+  }
+
+  fetch(pointer: ToastPointer): Buffer {
+    const { file, valueId, storedBytes } = pointer;
+    const ids = this.chunksOf(pointer);
+    const value = Buffer.allocUnsafe(storedBytes);
+    for (let sequence = 0; sequence < ids.length; sequence++) {
+      const tuple = this.transaction.fetch(file, ids[sequence]!);
+      const start = sequence * CHUNK_BYTES;
+      const isRight =
+        tuple.length === CHUNK_DATA_OFFSET + Math.min(CHUNK_BYTES, storedBytes - start) &&
+        valueIdOf(tuple, 0) === valueId &&
+        sequenceOf(tuple, 0) === sequence;
+      if (!isRight) throw this.damage(pointer, `has a wrong chunk ${sequence}`);
+      tuple.copy(value, start, CHUNK_DATA_OFFSET);
+    }
+    return value;
+  }
+
+  /** For a stored tuple that is being deleted. Values of dropped columns go with the rest. */
+  deleteChunks(bytes: Buffer, tuple: number): void {
+    if (!hasExternal(bytes, tuple)) return;
+    const attributes = attributesOf(this.leaf);
+    const row = new Slots(attributes.map(({ type }) => type));
+    locateColumns(attributes, attributes.length, bytes, tuple, row);
+    // All are read first, since `bytes` may not outlive a call to storage.
+    const pointers = [...row.starts]
+      .filter((start) => start < AS_VALUE && bytes[~start] === POINTER_HEADER)
+      .map((start) => readPointer(bytes, ~start));
+    for (const pointer of pointers) {
+      for (const id of this.chunksOf(pointer)) this.transaction.delete(pointer.file, id);
+    }
+  }
+
+  private appendShrunk(bytes: Buffer, tuple: number, options: ToastOptions): void {
+    this.shrinker ??= new Shrinker(attributesOf(this.leaf));
+    const moveOut = (payload: Buffer, plainBytes: number): ToastPointer =>
+      this.writeChunks(payload, plainBytes, options);
+    this.shrinker.shrink(bytes, tuple, moveOut, stored);
+  }
+
+  private writeChunks(payload: Buffer, plainBytes: number, options: ToastOptions): ToastPointer {
+    const { frozen, appendOnly } = options;
+    const file = this.fileForWriting();
+    const valueId = this.transaction.nextValueId();
+    const heap = this.transaction.inserter(file, { frozen, appendOnly, fillfactor: FULL_PAGES });
+    const ids: TupleId[] = [];
+    for (let sequence = 0; sequence < chunkCount(payload.length); sequence++) {
+      ids.push(heap.insert(chunk, 0, buildChunk(chunk, valueId, sequence, payload)));
+    }
+    this.index.add(file, valueId, ids);
+    return { plainBytes, storedBytes: payload.length, valueId, file };
+  }
+
+  private chunksOf(pointer: ToastPointer): readonly TupleId[] {
+    const ids = this.index.find(this.transaction, pointer.file, pointer.valueId);
+    const expected = chunkCount(pointer.storedBytes);
+    // A missing chunk leaves a hole, which `filter` skips.
+    const found = ids.filter(() => true).length;
+    if (found !== expected || ids.length !== expected) {
+      throw this.damage(pointer, `has ${found} chunks, not the ${expected} of its pointer`);
+    }
+    return ids;
+  }
+
+  private damage({ file, valueId }: ToastPointer, fault: string): DamageError {
+    return new DamageError(`file ${file}: TOAST value ${valueId} of ${this.leaf.name} ${fault}`);
+  }
+}
