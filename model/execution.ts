@@ -57,6 +57,14 @@ export class Execution implements Environment {
     if (query.from.kind === 'table' && (volatile || this.firing.depth > 0)) {
       this.notes.counted(leavesOf(this.db.catalog, query.from.table));
     }
+    const source = volatile ? this.db : this.snapshot;
+    // A trigger may count once for each row, so the plain case does not read them all.
+    if (query.from.kind === 'table' && query.where === undefined) {
+      return leavesOf(source.catalog, query.from.table).reduce(
+        (sum, leaf) => sum + source.storage(leaf).rows.length,
+        0,
+      );
+    }
     return queryRows(
       volatile ? new Execution(this.db, this.positions, this.notes) : this,
       query,

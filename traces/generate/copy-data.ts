@@ -2,15 +2,21 @@
 import type { Column } from '../binder/catalog.js';
 import type { CopyOptions } from '../language/copy.js';
 import { printValue } from '../values/text-form.js';
-import { type SqlType, isInteger } from '../values/type.js';
-import type { Datum, Row } from '../values/value.js';
+import { type SqlType, isInteger, isTemporal } from '../values/type.js';
+import { type Datum, type Row, asText } from '../values/value.js';
 import type { Draft } from './draft.js';
 
 export function randomCopyOptions(draft: Draft): CopyOptions {
   const { dice } = draft;
+  const csv = draft.maybe('csv', 0.6);
+  const option = (probability: number): boolean => draft.maybe('copyOptions', probability);
   return {
-    ...(draft.maybe('copyOptions', 0.3) && { delimiter: dice.pick(['|', ',', ';', ' ']) }),
-    ...(draft.maybe('copyOptions', 0.3) && { null: dice.pick(['', 'NULL', 'ø']) }),
+    ...(csv && { csv }),
+    ...(option(csv ? 0.3 : 0.1) && { header: true }),
+    ...(option(0.3) && { delimiter: dice.pick(['|', ',', ';', ' ']) }),
+    ...(option(0.3) && { null: dice.pick(['', 'NULL', 'ø']) }),
+    ...(csv && option(0.3) && { quote: dice.pick(["'", '$', '"']) }),
+    ...(csv && option(0.3) && { escape: dice.pick(['\\', "'", '~']) }),
   };
 }
 
@@ -21,18 +27,20 @@ export function copyBytes(
   options: CopyOptions,
 ): Buffer {
   const { dice } = draft;
-  const { delimiter = '\t', null: nullText = '\\N' } = options;
+  const { csv, delimiter = csv ? ',' : '\t', null: nullText = csv ? '' : '\\N' } = options;
   const oddShare = draft.maybe('awkwardText', 0.3) ? 0.3 : 0;
   const field = (type: SqlType, value: Datum): string => {
     const isOdd = oddShare > 0 && dice.chance(oddShare);
     const text = isOdd ? respell(draft, type, value) : printValue(type, value)!;
-    return escapeText(draft, text, delimiter, isOdd);
+    if (/^\w+$/.test(text) && text !== nullText && !isOdd) return text;
+    return csv ? quoteCsv(draft, text, options, isOdd) : escapeText(draft, text, delimiter, isOdd);
   };
   const lines = rows.map((row) =>
     row
       .map((value, at) => (value === null ? nullText : field(columns[at]!.type, value)))
       .join(delimiter),
   );
+  if (options.header) lines.unshift(dice.pick(['a header', '']));
   const ending = draft.maybe('copyOptions', 0.1) ? dice.pick(['\r\n', '\r']) : '\n';
   const last = lines.length === 0 || draft.maybe('copyOptions', 0.05) ? '' : ending;
   return Buffer.from(lines.join(ending) + last);
@@ -42,8 +50,26 @@ function respell({ dice }: Draft, type: SqlType, value: Datum): string {
   const text = printValue(type, value)!;
   if (value === true) return dice.pick(['true', 'YES', 'on', '1', ' tr ', 'y']);
   if (value === false) return dice.pick(['false', 'No', 'off', '0', 'of', 'FAL']);
-  if (!isInteger(type.name)) return text;
-  return text.startsWith('-') ? ` ${text} ` : dice.pick(['+', '00', ' ']) + text;
+  if (isInteger(type.name))
+    return text.startsWith('-') ? ` ${text} ` : dice.pick(['+', '00', ' ']) + text;
+  if (isTemporal(type.name)) {
+    return dice.pick([
+      ` ${text} `,
+      text.replace(/ (?=\d)/, 'T'),
+      text.replaceAll('-0', '-'),
+      text.replace(/:00$/, ''),
+      text.replace(/\.\d{6}$/, '$&5'),
+    ]);
+  }
+  if (type.name === 'bytea' && dice.chance(0.7)) {
+    return asText(value).replace(/[^a-z]/g, (char) =>
+      char === '\\' ? '\\\\' : `\\${char.charCodeAt(0).toString(8).padStart(3, '0')}`,
+    );
+  }
+  // Spaces past a varchar's length are cut off, as is anything past a name's.
+  return type.length !== undefined || type.name === 'name'
+    ? text + ' '.repeat(dice.pick([1, 9, 70]))
+    : text;
 }
 
 const ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't' };
@@ -62,8 +88,20 @@ function escapeText({ dice }: Draft, text: string, delimiter: string, byNumber: 
   });
 }
 
+/** Quotes may open in the middle of a field. */
+function quoteCsv({ dice }: Draft, text: string, options: CopyOptions, inPart: boolean): string {
+  const { quote = '"', escape = quote } = options;
+  const bare = inPart ? /^\w*/.exec(text)![0].slice(0, dice.int(0, 3)) : '';
+  const escaped = text
+    .slice(bare.length)
+    .replace(/["'$\\~]/g, (char) => (char === quote || char === escape ? escape + char : char));
+  return bare + quote + escaped + quote;
+}
+
 // prettier-ignore
-const DEBRIS = ['x', '\t', '\t', '\n', '\r', '\\', '\\N', '-', ' ', '99999999999999999999', '\0', '\xff', '\xc3', '\\377', '\\0'];
+const DEBRIS = [
+  'x', '\t', ',', '"', '\n', '\r', '\\', '\\N', '-', ' ', '9', '99999999999999999999', '\0', '\xff', '\xc3', '\\377', '\\0', '\n\\.\n',
+];
 
 /** Puts a stray byte or a few somewhere in the input, or takes one out. */
 export function damaged({ dice }: Draft, bytes: Buffer): Buffer {

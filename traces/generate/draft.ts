@@ -1,8 +1,9 @@
 import type { Catalog, Table } from '../binder/catalog.js';
 import { Unsupported } from '../errors.js';
-import type { Operation, OperationOf, Statement } from '../language/operation.js';
+import type { Operation, OperationOf, TraceStatement as Statement } from '../language/operation.js';
 import type { Outcome } from '../language/outcome.js';
 import type { Settings } from '../language/settings.js';
+import { differenceOn } from '../releases.js';
 import { Dice } from './dice.js';
 import type { Feature, Profile } from './features.js';
 
@@ -10,8 +11,9 @@ import type { Feature, Profile } from './features.js';
 export interface Oracle {
   readonly catalog: Catalog;
   readonly status: 'idle' | 'open' | 'failed';
+  readonly savepoints: readonly string[];
   fork(): Oracle;
-  execute(statement: Statement): { outcome: Outcome; hazard: string | undefined };
+  execute(statement: Statement): { outcome: Outcome; hazard?: string | undefined };
   crash(): void;
 }
 
@@ -29,6 +31,8 @@ const AWKWARD_NAMES = [
   ':v',
 ];
 const ATTEMPTS = 4;
+/** A table that is loaded from itself again and again would otherwise grow without end. */
+const MAX_LOAD_ROWS = 5000;
 
 /** A trace being written. */
 export class Draft {
@@ -37,6 +41,8 @@ export class Draft {
   dice: Dice = new Dice('');
   /** Keys that generated rows have taken, so that later rows can avoid them. */
   readonly usedKeys = new Set<string>();
+  /** Tables that exist for triggers to write to. Other moves mostly leave them alone. */
+  readonly logs = new Set<string>();
   private names = 0;
 
   constructor(
@@ -52,6 +58,15 @@ export class Draft {
 
   get status(): Oracle['status'] {
     return this.oracle.status;
+  }
+
+  get savepoints(): readonly string[] {
+    return this.oracle.savepoints;
+  }
+
+  /** Whether the table exists, and statements are not just being refused. */
+  isUsable(table: string): boolean {
+    return this.status !== 'failed' && this.catalog.tables.has(table);
   }
 
   has(feature: Feature): boolean {
@@ -73,10 +88,13 @@ export class Draft {
   }
 
   /** A table that passes the test, favouring recent ones so that work piles up on them. */
-  table(test: (table: Table) => boolean = () => true): Table | undefined {
-    const tables = [...this.catalog.tables.values()].filter(test);
+  table(test = (table: Table): boolean => !table.view, rootShare = 0.75): Table | undefined {
+    const withLogs = this.dice.chance(0.1);
+    const tables = [...this.catalog.tables.values()].filter(
+      (table) => test(table) && (withLogs || !this.logs.has(table.name)),
+    );
     const roots = tables.filter((table) => table.partitionOf === undefined);
-    const pool = roots.length > 0 && this.dice.chance(0.75) ? roots : tables;
+    const pool = roots.length > 0 && this.dice.chance(rootShare) ? roots : tables;
     return this.dice.chance(0.4) ? pool.at(-1) : this.dice.pick(pool);
   }
 
@@ -104,6 +122,9 @@ export class Draft {
     try {
       const { outcome, hazard } = trial.execute(statement);
       if (hazard !== undefined || !wanted(outcome)) return false;
+      if (outcome.kind === 'count' && outcome.count > MAX_LOAD_ROWS) return false;
+      if (differenceOn(this.profile.release ?? 15, { statement, catalog: this.catalog, outcome }))
+        return false;
     } catch (error) {
       if (error instanceof Unsupported) return false;
       throw error;

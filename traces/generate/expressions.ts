@@ -1,21 +1,45 @@
 /** Random well-typed expression trees. */
 import type { Expression } from '../language/expression.js';
-import { BOOL, INT4, INT8, type SqlType, TEXT, isInteger } from '../values/type.js';
+import {
+  BOOL,
+  DATE,
+  INT4,
+  INT8,
+  type SqlType,
+  TEXT,
+  TIMESTAMP,
+  type TypeName,
+  isInteger,
+  isString,
+  isTemporal,
+} from '../values/type.js';
 import type { Draft } from './draft.js';
-import { binary, call, cast, column, int, literal, quoted, unary } from './syntax.js';
+import { binary, call, cast, int, literal, quoted, unary } from './syntax.js';
+import { longLength } from './text.js';
 import { randomDatum, randomType } from './values.js';
 
 export interface Place {
   readonly columns: readonly { readonly name: string; readonly type: SqlType }[];
+  readonly qualifier?: string;
   /** Whether an error may be risked here. Where the plan could skip one, it may not. */
   readonly fallible: boolean;
+  /** Rules out printing a date, which follows a setting. */
+  readonly immutable?: boolean;
+  /** Whether values may grow long. */
+  readonly roomy?: boolean;
+  /** Row counts that may stand here. */
+  readonly counts?: readonly Expression[];
 }
 
 export const NO_COLUMNS: Place = { columns: [], fallible: true };
 
 const COMPARISONS = ['=', '<>', '<', '<=', '>', '>='] as const;
 
-/** An expression that can be stored as `type`. An integer one may have another width. */
+function kindOf(name: TypeName): string {
+  return isInteger(name) ? 'integer' : isString(name) ? 'string' : name;
+}
+
+/** An expression that can be stored as `type`. It may be of another width or length, and not fit. */
 export function randomExpression(
   draft: Draft,
   type: SqlType,
@@ -23,60 +47,108 @@ export function randomExpression(
   depth: number = draft.dice.int(0, 3),
 ): Expression {
   if (depth === 0) return leaf(draft, type, place);
-  if (isInteger(type.name)) return integer(draft, type, place, depth - 1);
-  return type.name === 'bool' ? condition(draft, place, depth - 1) : text(draft, place, depth - 1);
+  const any = (of: SqlType = type): Expression => randomExpression(draft, of, place, depth - 1);
+  // An operand has a type of its own, or the operator could not be chosen.
+  const typed = (of: SqlType = type): Expression => {
+    const operand = any(of);
+    return operand.kind === 'string' && of.name !== 'text' ? cast(operand, of) : operand;
+  };
+  if (isInteger(type.name)) return integer(draft, type, place, typed);
+  if (isTemporal(type.name)) return temporal(draft, type, place, typed);
+  if (type.name === 'bytea')
+    return draft.dice.chance(0.7)
+      ? binary(typed(), '||', any())
+      : cast(call('md5', any(TEXT)), type);
+  if (type.name === 'bool') return condition(draft, place, depth - 1);
+  const value = text(draft, place, typed);
+  return type.length !== undefined && draft.dice.chance(0.9) ? cast(value, type) : value;
 }
 
-function leaf(draft: Draft, type: SqlType, place: Place): Expression {
+type Operand = (of?: SqlType) => Expression;
+
+function leaf(draft: Draft, type: SqlType, { columns, qualifier, counts = [] }: Place): Expression {
   const { dice } = draft;
-  const fitting = place.columns.filter(
-    (other) =>
-      other.type.name === type.name || (isInteger(other.type.name) && isInteger(type.name)),
-  );
-  if (fitting.length > 0 && dice.chance(0.75)) return column(dice.pick(fitting).name);
+  if (isInteger(type.name) && counts.length > 0 && dice.chance(0.3)) return dice.pick(counts);
+  const fitting = columns.filter((other) => kindOf(other.type.name) === kindOf(type.name));
+  if (fitting.length > 0 && dice.chance(0.75))
+    return { kind: 'column', name: dice.pick(fitting).name, ...(qualifier && { qualifier }) };
   if (dice.chance(0.03)) return cast({ kind: 'null' }, type);
   const value = literal(type, randomDatum(draft, type));
   return dice.chance(0.15) ? cast(value, type) : value;
 }
 
-function integer(draft: Draft, type: SqlType, place: Place, depth: number): Expression {
+/** Remainders are small enough that no sum or product of two overflows. */
+function small({ dice }: Draft, operand: Expression): Expression {
+  return binary(operand, '%', int(dice.pick([2, 3, 7, 10, 100])));
+}
+
+function integer(draft: Draft, type: SqlType, { fallible }: Place, any: Operand): Expression {
   const { dice } = draft;
-  const any = (of: SqlType = type): Expression => randomExpression(draft, of, place, depth);
-  // Remainders are small enough that no sum or product of two overflows.
-  const small = (): Expression => binary(any(), '%', int(dice.pick([2, 3, 7, 10, 100])));
+  const little = (): Expression => small(draft, any());
   return dice.oneOf(
-    [3, small],
+    [3, little],
     [2, () => binary(any(), '/', int(dice.int(1, 9)))],
     [
       3,
       () =>
         binary(
-          small(),
+          little(),
           dice.pick(['+', '-', '*']),
-          dice.chance(0.5) ? small() : int(dice.int(-9, 9)),
+          dice.chance(0.5) ? little() : int(dice.int(-9, 9)),
         ),
     ],
-    [1, () => unary('negate', small())],
+    [1, () => unary('negate', little())],
     [1, () => cast(any(), INT8)],
-    [1, () => cast(small(), type)],
-    [1, () => call('length', any(TEXT))],
+    [1, () => cast(little(), type)],
+    [1.5, () => call('length', any(draft.maybe('allTypes', 0.3) ? { name: 'bytea' } : TEXT))],
     [0.5, () => cast(any(BOOL), INT4)],
-    [place.fallible ? 3 : 0, () => binary(any(), dice.pick(['+', '-', '*', '/', '%']), any())],
-    [place.fallible ? 0.5 : 0, () => cast(cast(any(), TEXT), type)],
+    [fallible ? 3 : 0, () => binary(any(), dice.pick(['+', '-', '*', '/', '%']), any())],
+    [fallible ? 0.5 : 0, () => cast(cast(any(), TEXT), type)],
+    [fallible ? draft.weight('allTypes', 1) : 0, () => binary(any(DATE), '-', any(DATE))],
   );
 }
 
-function text(draft: Draft, place: Place, depth: number): Expression {
+function temporal(draft: Draft, type: SqlType, { immutable }: Place, any: Operand): Expression {
   const { dice } = draft;
-  const any = (of: SqlType = TEXT): Expression => randomExpression(draft, of, place, depth);
-  const count = (): Expression => cast(binary(any(INT4), '%', int(dice.pick([3, 5, 40]))), INT4);
+  const days = (): Expression => cast(small(draft, any(INT4)), INT4);
+  const shifted = (): Expression =>
+    dice.chance(0.8)
+      ? binary(any(DATE), dice.pick(['+', '-']), days())
+      : binary(days(), '+', any(DATE));
   return dice.oneOf(
-    [3, () => binary(any(), '||', any(dice.chance(0.5) ? TEXT : randomType(draft)))],
-    [1, () => binary(any(randomType(draft)), '||', any())],
-    [2, () => cast(any(randomType(draft)), TEXT)],
-    [1, () => call('md5', any())],
+    [3, () => (type.name === 'date' ? shifted() : cast(shifted(), type))],
+    [2, () => cast(any(dice.pick([DATE, TIMESTAMP])), type)],
+    [immutable ? 0 : 1, () => cast(cast(any(), TEXT), type)],
+  );
+}
+
+function text(draft: Draft, { immutable, roomy }: Place, any: Operand): Expression {
+  const { dice } = draft;
+  const other = (): Expression => {
+    const type = randomType(draft);
+    return any(immutable && isTemporal(type.name) ? INT4 : type);
+  };
+  // Where it must be immutable, `text || anything` needs the cast spelled out.
+  const piece = (): Expression => (immutable ? cast(other(), TEXT) : other());
+  const count = (): Expression => cast(binary(any(INT4), '%', int(dice.pick([3, 5, 40]))), INT4);
+  const long = (): Expression =>
+    call('repeat', call('md5', any(TEXT)), int(Math.min(Math.round(longLength(draft) / 32), 300)));
+  return dice.oneOf(
+    [3, () => binary(cast(any(TEXT), TEXT), '||', dice.chance(0.5) ? any(TEXT) : piece())],
+    [1, () => binary(piece(), '||', cast(any(TEXT), TEXT))],
+    [
+      2,
+      () =>
+        cast(
+          other(),
+          draft.maybe('allTypes', 0.3)
+            ? dice.pick<SqlType>([{ name: 'name' }, { name: 'varchar', length: 5 }])
+            : TEXT,
+        ),
+    ],
+    [1, () => call('md5', any(draft.maybe('allTypes', 0.3) ? { name: 'bytea' } : TEXT))],
     [1, () => call('repeat', quoted(dice.pick(['x', 'ab', 'é'])), count())],
-    [draft.weight('wideRows', 2), () => call('repeat', call('md5', any()), int(dice.int(3, 20)))],
+    [roomy ? draft.weight('wideRows', 2) + draft.weight('toast', 4) : 0, long],
   );
 }
 
@@ -84,7 +156,8 @@ function condition(draft: Draft, place: Place, depth: number): Expression {
   const { dice } = draft;
   const own = place.columns.length > 0 && dice.chance(0.8);
   const type = own ? dice.pick(place.columns).type : randomType(draft);
-  const any = (of: SqlType = type): Expression => randomExpression(draft, of, place, depth);
+  const any = (of: SqlType = type): Expression =>
+    randomExpression(draft, of, { ...place, roomy: false }, depth);
   const safe = (): Expression =>
     randomExpression(draft, BOOL, { ...place, fallible: false }, Math.max(1, depth));
   return dice.oneOf(

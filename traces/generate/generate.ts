@@ -9,7 +9,7 @@ import { TRACE_VERSION, type Trace } from '../language/trace.js';
 import { Dice } from './dice.js';
 import { Draft, type Oracle } from './draft.js';
 import type { Profile } from './features.js';
-import { beginOrEnd } from './moves.js';
+import { recover } from './sessions.js';
 import { type Sketch, sketches } from './sketch.js';
 import { createTable } from './tables.js';
 
@@ -40,8 +40,8 @@ function fillIn(sketch: Sketch, faults: Dice, profile: Profile, oracle: Oracle):
   );
   for (const { move, seed } of moves) {
     draft.dice = new Dice(String(seed));
-    if (draft.status === 'failed' && draft.dice.chance(0.9)) beginOrEnd(draft);
-    if (draft.catalog.tables.size === 0 && draft.status !== 'failed') createTable(draft);
+    if (draft.status === 'failed' && draft.dice.chance(0.9)) recover(draft);
+    if (draft.table() === undefined && draft.status !== 'failed') createTable(draft);
     move.play(draft);
     if (!faults.chance(crashShare)) continue;
     const keepsSome = faults.chance(0.6);

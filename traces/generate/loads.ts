@@ -1,14 +1,22 @@
 /** Moves that load rows. */
-import type { Column, Table } from '../binder/catalog.js';
-import type { OperationOf, Statement, ValuesItem } from '../language/operation.js';
+import { type Column, type Table, isPlainView, liveColumns } from '../binder/catalog.js';
+import type {
+  OperationOf,
+  TraceStatement as Statement,
+  ValuesItem,
+} from '../language/operation.js';
+import type { Expression } from '../language/expression.js';
+import { isInteger } from '../values/type.js';
 import type { Value } from '../values/value.js';
 import { copyBytes, damaged, randomCopyOptions } from './copy-data.js';
 import type { Draft } from './draft.js';
-import { NO_COLUMNS, randomExpression } from './expressions.js';
+import { NO_COLUMNS, randomCondition, randomExpression } from './expressions.js';
+import { anyCount, countFunction } from './functions.js';
+import { tableOptions } from './partitions.js';
 import { queryAlone, queryInto } from './queries.js';
 import { spoiled, suppliedColumns, validRows } from './rows.js';
 import { rowCount } from './sizes.js';
-import { literal, quoted } from './syntax.js';
+import { binary, int, literal, quoted } from './syntax.js';
 
 /** Draws a load into a table, with faults in its rows if `faulty`. */
 type LoadMaker = (draft: Draft, table: Table, faulty: boolean) => Statement;
@@ -16,15 +24,19 @@ type LoadMaker = (draft: Draft, table: Table, faulty: boolean) => Statement;
 export function addLoad(
   draft: Draft,
   make: LoadMaker,
-  table: Table | undefined = draft.table(),
+  table: Table | undefined = draft.table((each) => !each.view || isPlainView(each)),
 ): void {
   if (table === undefined) return;
   if (draft.maybe('badRows', 0.2)) draft.add(make(draft, table, true));
   else draft.addLikelyToSucceed(() => make(draft, table, false));
 }
 
-function target(draft: Draft, table: Table): [{ table: string; columns?: string[] }, Column[]] {
-  const { columns, listed } = suppliedColumns(draft, table);
+function target(
+  draft: Draft,
+  table: Table,
+  isCopy = false,
+): [{ table: string; columns?: string[] }, Column[]] {
+  const { columns, listed } = suppliedColumns(draft, table, isCopy);
   return [
     { table: table.name, ...(listed && { columns: columns.map(({ name }) => name) }) },
     columns,
@@ -32,13 +44,24 @@ function target(draft: Draft, table: Table): [{ table: string; columns?: string[
 }
 
 export function copy(draft: Draft, table: Table, faulty: boolean): OperationOf<'copy'> {
-  const [into, columns] = target(draft, table);
+  const [into, columns] = target(draft, table, true);
   const options = randomCopyOptions(draft);
   let rows = validRows(draft, table, columns, rowCount(draft, table.columns));
   if (faulty && draft.dice.chance(0.8)) rows = spoiled(draft, columns, rows);
   let bytes = copyBytes(draft, columns, rows, options);
   if (faulty && draft.dice.chance(0.5)) bytes = damaged(draft, bytes);
-  return { kind: 'copy', ...into, options, data: { kind: 'inline', bytes } };
+  const where = draft.maybe('copyWhere', 0.3) && { where: copyWhere(draft, table) };
+  return { kind: 'copy', ...into, options, data: { kind: 'inline', bytes }, ...where };
+}
+
+function copyWhere(draft: Draft, table: Table): Expression {
+  const count = draft.maybe('counts', 0.4) ? countFunction(draft, table.name) : undefined;
+  if (count !== undefined)
+    return binary(count, draft.dice.pick(['<', '<>']), int(draft.dice.int(2, 40)));
+  return randomCondition(draft, {
+    columns: liveColumns(table).filter(({ generated }) => !generated),
+    fallible: true,
+  });
 }
 
 export function frozenCopy(draft: Draft, table: Table, faulty: boolean): Statement {
@@ -56,7 +79,8 @@ export function insertValues(draft: Draft, table: Table, faulty: boolean): State
     const { type } = columns[at]!;
     return dice.oneOf<ValuesItem>(
       [20, () => literal(type, value)],
-      [2, () => randomExpression(draft, type, NO_COLUMNS)],
+      [2, () => randomExpression(draft, type, { ...NO_COLUMNS, roomy: true })],
+      [isInteger(type.name) ? draft.weight('counts', 2) : 0, () => anyCount(draft, table.name)],
       [draft.weight('defaults', 2), () => 'default'],
       [faulty ? 1 : 0, () => quoted(dice.pick(['x', '', '1', '99999999999']))],
     );
@@ -71,5 +95,14 @@ export function insertSelect(draft: Draft, table: Table): Statement {
 
 export function createTableAs(draft: Draft): void {
   const table = draft.freshName('t');
-  draft.addLikelyToSucceed(() => ({ kind: 'createTableAs', table, query: queryAlone(draft) }));
+  const { dice } = draft;
+  const options = dice.chance(0.2)
+    ? ({ form: 'selectInto' } as const)
+    : { ...tableOptions(draft), ...(dice.chance(0.08) && ({ noData: true } as const)) };
+  draft.addLikelyToSucceed(() => ({
+    kind: 'createTableAs',
+    table,
+    query: queryAlone(draft),
+    ...options,
+  }));
 }

@@ -1,61 +1,95 @@
 /** A move adds an operation, or a few that belong together, to fit the state that it finds. */
+import type { Table } from '../binder/catalog.js';
+import {
+  alterRules,
+  alterStorage,
+  changeColumns,
+  createIndex,
+  dropSomething,
+} from './alterations.js';
 import type { Draft } from './draft.js';
 import type { Feature } from './features.js';
 import { addLoad, copy, createTableAs, frozenCopy, insertSelect, insertValues } from './loads.js';
 import { addMistake } from './mistakes.js';
 import { addLatePartition } from './partitions.js';
 import { read } from './queries.js';
+import {
+  beginOrEnd,
+  deleteRows,
+  savepointCommand,
+  truncate,
+  vacuum,
+  visitReader,
+} from './sessions.js';
 import { createTable } from './tables.js';
+import { addTrigger } from './triggers.js';
+import { createOrRefreshMatview, createView } from './views.js';
 
 export interface Move {
   readonly weight: number;
-  readonly needs?: Feature;
+  /** The move is possible if the trace has any of these. */
+  readonly needs?: readonly Feature[];
   readonly play: (draft: Draft) => unknown;
 }
 
-export const MOVES = {
-  copy: { weight: 10, needs: 'copy', play: (draft) => addLoad(draft, copy) },
-  insertValues: { weight: 3, needs: 'insertValues', play: (draft) => addLoad(draft, insertValues) },
-  insertSelect: { weight: 5, needs: 'insertSelect', play: (draft) => addLoad(draft, insertSelect) },
-  createTableAs: { weight: 3, needs: 'ctas', play: createTableAs },
-  frozenLoad: { weight: 3, needs: 'freeze', play: frozenLoad },
-  createTable: { weight: 2, play: createTable },
-  latePartition: { weight: 1, needs: 'range', play: addLatePartition },
-  truncate: { weight: 1.5, needs: 'truncate', play: truncate },
-  transaction: { weight: 6, needs: 'transactions', play: beginOrEnd },
-  checkpoint: {
-    weight: 2,
-    needs: 'checkpoint',
-    play: (draft) => draft.add({ kind: 'checkpoint' }),
+export const MOVES: readonly Move[] = [
+  { weight: 16, needs: ['copy'], play: (draft) => addLoad(draft, copy) },
+  { weight: 4, needs: ['insertValues'], play: (draft) => addLoad(draft, insertValues) },
+  { weight: 7, needs: ['insertSelect'], play: (draft) => addLoad(draft, insertSelect) },
+  { weight: 3, needs: ['ctas'], play: createTableAs },
+  { weight: 4, needs: ['matviews'], play: createOrRefreshMatview },
+  { weight: 4, needs: ['freeze'], play: (draft) => loadNewStorage(draft, true) },
+  { weight: 2, needs: ['truncate'], play: (draft) => loadNewStorage(draft, false) },
+  { weight: 1.5, play: createTable },
+  { weight: 1, needs: ['range', 'list', 'hash'], play: addLatePartition },
+  {
+    weight: 1.5,
+    needs: ['beforeTriggers', 'afterTriggers', 'statementTriggers'],
+    play: (draft) => addTrigger(draft),
   },
-  read: { weight: 3, needs: 'reads', play: read },
-  mistake: { weight: 1.5, needs: 'badStatements', play: addMistake },
-} as const satisfies Record<string, Move>;
+  { weight: 1.5, needs: ['views'], play: createView },
+  { weight: 3, needs: ['columnHistory'], play: changeColumns },
+  { weight: 2, needs: ['defaults'], play: alterRules },
+  { weight: 1, needs: ['storage'], play: (draft) => alterStorage(draft) },
+  { weight: 1.5, needs: ['indexes'], play: createIndex },
+  { weight: 1.5, needs: ['drop'], play: dropSomething },
+  { weight: 1.5, needs: ['truncate'], play: truncate },
+  { weight: 3, needs: ['delete'], play: deleteRows },
+  { weight: 1.5, needs: ['vacuum'], play: (draft) => vacuum(draft) },
+  { weight: 6, needs: ['transactions'], play: beginOrEnd },
+  { weight: 6, needs: ['savepoints'], play: savepointCommand },
+  { weight: 7, needs: ['readers'], play: visitReader },
+  { weight: 2.5, needs: ['checkpoint'], play: (draft) => draft.add({ kind: 'checkpoint' }) },
+  { weight: 3, needs: ['reads'], play: read },
+  { weight: 2, needs: ['badStatements'], play: addMistake },
+];
 
-export function beginOrEnd(draft: Draft): void {
-  if (draft.status === 'idle') draft.add({ kind: 'begin' });
-  else draft.add({ kind: draft.dice.chance(0.7) ? 'commit' : 'rollback' });
-}
-
-function truncate(draft: Draft): void {
-  const tables = [draft.table(), draft.dice.chance(0.2) ? draft.table() : undefined];
-  const names = tables.flatMap((table) => (table === undefined ? [] : [table.name]));
-  if (names.length > 0) draft.add({ kind: 'truncate', tables: names });
-}
-
-/** FREEZE needs new storage, which chance alone would seldom provide. */
-function frozenLoad(draft: Draft): void {
+/** FREEZE and the skipping of WAL need storage of the same transaction, which chance would seldom give. */
+function loadNewStorage(draft: Draft, freeze: boolean): void {
   const { dice } = draft;
   const began = draft.status === 'idle' && draft.add({ kind: 'begin' });
   const before = draft.catalog;
   if (dice.chance(0.3)) createTable(draft);
-  let leaf = draft.table((table) => !table.partitionBy && !before.tables.has(table.name));
-  if (leaf === undefined) {
-    leaf = draft.table((table) => !table.partitionBy);
-    if (leaf !== undefined) draft.add({ kind: 'truncate', tables: [leaf.name] });
+  const fits = ({ partitionBy, view }: Table): boolean => !view && !(freeze && partitionBy);
+  const created = draft.table((table) => fits(table) && !before.tables.has(table.name));
+  const name = (created ?? draft.table(fits))?.name;
+  if (name === undefined) return;
+  const table = (): Table => draft.catalog.tables.get(name)!;
+  const renew = (): unknown => draft.add({ kind: 'truncate', tables: [name] });
+  if (created === undefined) renew();
+  const load = (): void =>
+    addLoad(draft, freeze ? frozenCopy : dice.pick([copy, copy, insertSelect]), table());
+  for (let steps = dice.pick([0, 0, 1, 2, 3]); steps > 0 && draft.isUsable(name); steps--) {
+    dice.oneOf<unknown>(
+      [2, load],
+      [2, () => addLoad(draft, insertValues, table())],
+      [1, renew],
+      [draft.weight('savepoints', 4), () => savepointCommand(draft)],
+      [draft.weight('delete', 1), () => deleteRows(draft)],
+      [draft.weight('checkpoint', 1), () => draft.add({ kind: 'checkpoint' })],
+    );
   }
-  if (dice.chance(0.2)) addLoad(draft, insertValues, leaf);
-  do addLoad(draft, frozenCopy, leaf);
-  while (draft.status === 'open' && dice.chance(0.3));
-  if (began && dice.chance(0.7)) beginOrEnd(draft);
+  if (draft.isUsable(name)) load();
+  if (draft.isUsable(name) && dice.chance(0.2)) addLoad(draft, insertValues, table());
+  if (began && dice.chance(0.75)) beginOrEnd(draft);
 }

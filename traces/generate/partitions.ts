@@ -1,77 +1,103 @@
-/** Moves that make partitions, and keys that land in a chosen one. */
-import { type Limit, type Table, positionOf, tableNamed } from '../binder/catalog.js';
-import type { BoundDefinition, RangeLimit } from '../language/definition.js';
-import type { Statement } from '../language/operation.js';
-import type { SqlType } from '../values/type.js';
-import type { Datum, Value } from '../values/value.js';
-import { times } from './dice.js';
+/** Moves that make partitions. */
+import { type Table, liveColumns, tableNamed } from '../binder/catalog.js';
+import type {
+  BoundDefinition,
+  ColumnDefinition,
+  Constraint,
+  PartitionKey,
+} from '../language/definition.js';
+import { randomBounds } from './bounds.js';
+import { randomCheck, randomDefault } from './columns.js';
 import type { Draft } from './draft.js';
-import { literal } from './syntax.js';
-import { cutPoints, datumBetween, randomDatum } from './values.js';
+import { addLoad, copy } from './loads.js';
+import { randomType } from './values.js';
 
-function keyTypes(parent: Table): SqlType[] {
-  return parent.partitionBy!.columns.map((name) => parent.columns[positionOf(parent, name)]!.type);
+export function tableOptions(draft: Draft): { unlogged?: true; fillfactor?: number } {
+  return {
+    ...(draft.maybe('unlogged', 0.25) && { unlogged: true }),
+    ...(draft.maybe('fillfactor', 0.4) && {
+      fillfactor: draft.dice.pick([10, 10, 35, 50, 70, 99, 100]),
+    }),
+  };
 }
 
-function randomBounds(draft: Draft, parent: Table): BoundDefinition[] {
-  const { dice, profile } = draft;
-  const [first, ...rest] = keyTypes(parent);
-  const aroundBufferLimit = profile.limits === 'postgres' && dice.chance(0.04);
-  const count = aroundBufferLimit ? dice.near(33) : dice.int(1, 4);
-  const cuts = cutPoints(draft, first!, count + 1).map((value): RangeLimit[] => {
-    const infinite = dice.chance(0.4) ? dice.pick(['minvalue', 'minvalue', 'maxvalue']) : undefined;
-    const others = rest.map((type) => infinite ?? literal(type, randomDatum(draft, type)));
-    return [literal(first!, value), ...others];
-  });
-  if (dice.chance(0.4)) cuts[0]!.fill('minvalue');
-  if (dice.chance(0.4)) cuts.at(-1)!.fill('maxvalue');
-  const ranges = times(cuts.length - 1, (at): BoundDefinition => {
-    return { kind: 'range', from: cuts[at]!, to: cuts[at + 1]! };
-  });
-  const bounds = ranges.filter((_, at) => at === 0 || dice.chance(0.9));
-  if (draft.maybe('defaultPartition', 0.7)) bounds.push({ kind: 'default' });
-  return dice.shuffled(bounds);
+export function randomPartitionKey(
+  draft: Draft,
+  columns: readonly ColumnDefinition[],
+): PartitionKey | undefined {
+  const { dice } = draft;
+  const strategies = (['range', 'list', 'hash'] as const).filter((strategy) => draft.has(strategy));
+  const names = columns.filter(({ generated }) => !generated).map(({ name }) => name);
+  if (strategies.length === 0 || names.length === 0) return undefined;
+  const strategy = dice.pick(strategies);
+  return { strategy, columns: dice.some(names, strategy === 'list' || dice.chance(0.8) ? 1 : 2) };
 }
 
-function partition(draft: Draft, parent: Table, bound: BoundDefinition): Statement {
-  return { kind: 'createPartition', table: draft.freshName('p'), parent: parent.name, bound };
-}
-
-export function addPartitions(draft: Draft, parent: Table): void {
-  for (const bound of randomBounds(draft, parent)) draft.add(partition(draft, parent, bound));
+export function addPartitions(draft: Draft, parent: string): void {
+  for (const bound of randomBounds(draft, tableNamed(draft.catalog, parent))) {
+    if (draft.isUsable(parent)) addPartition(draft, tableNamed(draft.catalog, parent), bound);
+  }
 }
 
 /** A late partition may overlap another, or claim rows that the default one holds. */
 export function addLatePartition(draft: Draft): void {
   const parent = draft.table((table) => table.partitionBy !== undefined);
-  if (parent === undefined) return;
-  draft.addLikelyToSucceed(() => partition(draft, parent, randomBounds(draft, parent)[0]!));
+  if (parent !== undefined) addPartition(draft, parent, randomBounds(draft, parent)[0]!);
 }
 
-/** Values for the key columns of the leaf's ancestors that should send a row to that leaf. */
-export function keyFor(draft: Draft, leaf: Table): Map<string, Value> {
-  if (leaf.partitionOf === undefined) return new Map();
-  const parent = tableNamed(draft.catalog, leaf.partitionOf.parent);
-  const key = keyFor(draft, parent);
-  const { bound } = leaf.partitionOf;
-  if (bound.kind === 'default') return key;
-  const values = keyInRange(draft, keyTypes(parent), bound.from, bound.to);
-  parent.partitionBy!.columns.forEach((name, at) => key.set(name, values[at]!));
-  return key;
+function addPartition(draft: Draft, parent: Table, bound: BoundDefinition): void {
+  const table = draft.freshName('p');
+  // A key that every unique index has, and that the level above leaves free if it can.
+  const eligible = liveColumns(parent).filter(({ name }) =>
+    parent.indexes.every(({ unique, columns }) => !unique || columns.includes(name)),
+  );
+  const free = eligible.filter(({ name }) => !parent.partitionBy!.columns.includes(name));
+  const nests = draft.maybe('nestedPartitions', parent.partitionOf ? 0.05 : 0.25);
+  const partitionBy = nests
+    ? randomPartitionKey(draft, free.length > 0 ? free : eligible)
+    : undefined;
+  const options = partitionBy ? { partitionBy } : tableOptions(draft);
+  const link = { table, parent: parent.name, bound };
+
+  if (!draft.maybe('attach', 0.5)) {
+    const own = draft.maybe('check', 0.1) && {
+      constraints: [{ kind: 'check', condition: randomCheck(draft, liveColumns(parent)) } as const],
+    };
+    draft.add({ kind: 'createPartition', ...link, ...options, ...own });
+    if (partitionBy && draft.isUsable(table)) addPartitions(draft, table);
+    return;
+  }
+  createLookalike(draft, parent, table, options);
+  if (partitionBy && draft.isUsable(table)) addPartitions(draft, table);
+  if (draft.isUsable(table) && draft.dice.chance(0.1))
+    addLoad(draft, copy, tableNamed(draft.catalog, table));
+  draft.add({ kind: 'attachPartition', ...link });
 }
 
-function keyInRange(
-  draft: Draft,
-  types: readonly SqlType[],
-  from: readonly Limit[],
-  to: readonly Limit[],
-): Value[] {
-  const finite = (limit: Limit): Datum | undefined =>
-    limit.kind === 'value' ? limit.value : undefined;
-  const first = datumBetween(draft, types[0]!, finite(from[0]!), finite(to[0]!));
-  const onLowerEdge = first === finite(from[0]!);
-  return types.map((type, at) => {
-    if (at === 0) return first;
-    return datumBetween(draft, type, onLowerEdge ? finite(from[at]!) : undefined, undefined);
+/** A table with the parent's columns, but in another order, with other defaults and dropped ones among them. */
+function createLookalike(draft: Draft, parent: Table, table: string, options: object): void {
+  const { dice } = draft;
+  const columns = liveColumns(parent).map(
+    ({ name, type, notNull, generated }): ColumnDefinition => ({
+      name,
+      type,
+      ...(notNull && { notNull }),
+      ...(generated
+        ? { generated }
+        : draft.maybe('defaults', 0.3) && { default: randomDefault(draft, type) }),
+    }),
+  );
+  const extra = draft.maybe('columnHistory', 0.6)
+    ? [{ name: draft.freshName('gone'), type: randomType(draft) }]
+    : [];
+  const constraints = parent.checks.map((check): Constraint => ({ kind: 'check', ...check }));
+  draft.add({
+    kind: 'createTable',
+    table,
+    columns: dice.shuffled([...columns, ...extra]),
+    constraints,
+    ...options,
   });
+  for (const { name } of extra)
+    draft.add({ kind: 'alterTable', table, actions: [{ kind: 'dropColumn', column: name }] });
 }

@@ -1,15 +1,16 @@
 /** Random SELECTs, to read with and to load from. */
-import { type Column, type Table, leavesOf } from '../binder/catalog.js';
+import { type Column, type Table, leavesOf, liveColumns } from '../binder/catalog.js';
 import type { Expression } from '../language/expression.js';
 import type { From, Ordering, Select, SelectItem } from '../language/select.js';
-import { INT4, INT8, type SqlType, TEXT, isInteger } from '../values/type.js';
+import { DATE, INT4, INT8, type SqlType, TEXT, isInteger, isTemporal } from '../values/type.js';
 import { times } from './dice.js';
 import type { Draft } from './draft.js';
 import { type Place, randomCondition, randomExpression } from './expressions.js';
-import { keyFor } from './partitions.js';
+import { keyFor } from './bounds.js';
+import { anyCount } from './functions.js';
 import { keyColumns } from './rows.js';
 import { rowCount } from './sizes.js';
-import { binary, call, cast, column, int, literal } from './syntax.js';
+import { binary, call, cast, column, int, item, literal, quoted } from './syntax.js';
 import { randomType } from './values.js';
 
 interface Source extends Place {
@@ -25,20 +26,30 @@ function series(draft: Draft, rows: number): Source {
     from: { kind: 'series', ...limits, ...(step !== 1 && { step: int(step) }), alias: 'g' },
     columns: [{ name: 'g', type: INT4 }],
     fallible: true,
+    roomy: rows <= 20,
   };
 }
 
 function tableSource(table: Table): Source {
-  return { from: { kind: 'table', name: table.name }, columns: table.columns, fallible: false };
+  return {
+    from: { kind: 'table', name: table.name },
+    columns: liveColumns(table),
+    fallible: false,
+  };
 }
 
-function randomSource(draft: Draft, columns: readonly Column[]): Source {
-  const table = draft.dice.chance(0.4) ? draft.table() : undefined;
-  return table === undefined ? series(draft, rowCount(draft, columns)) : tableSource(table);
-}
-
-function item(value: Expression): SelectItem {
-  return { kind: 'expression', value };
+function randomSource(
+  draft: Draft,
+  columns: readonly Column[],
+  tableShare: number,
+  counted?: Table,
+): Source {
+  const table = draft.dice.chance(tableShare) ? draft.table(() => true) : undefined;
+  const source = table === undefined ? series(draft, rowCount(draft, columns)) : tableSource(table);
+  const other = draft.maybe('counts', 0.25) ? (counted ?? draft.table()) : undefined;
+  return other === undefined
+    ? source
+    : { ...source, fallible: false, counts: [anyCount(draft, other.name)] };
 }
 
 function select(
@@ -49,7 +60,7 @@ function select(
 ): Select {
   const { dice } = draft;
   const ordering = ({ name }: Place['columns'][number]): Ordering => ({
-    key: column(name),
+    key: { kind: 'column', name, qualifier: source.from.kind === 'table' ? source.from.name : 'g' },
     ...(dice.chance(0.3) && { descending: true }),
     ...(dice.chance(0.15) && { nulls: dice.pick(['first', 'last']) }),
   });
@@ -64,7 +75,7 @@ function select(
 /** A query whose rows fit `columns` of `table`. */
 export function queryInto(draft: Draft, table: Table, columns: readonly Column[]): Select {
   const { dice } = draft;
-  const source = randomSource(draft, table.columns);
+  const source = randomSource(draft, table.columns, 0.4, table);
   const keys = keyColumns(draft, table);
   const leaves = leavesOf(draft.catalog, table);
   const landing = keyFor(draft, leaves.length > 0 ? dice.pick(leaves) : table);
@@ -78,13 +89,20 @@ export function queryInto(draft: Draft, table: Table, columns: readonly Column[]
       return seriesKey(draft, type, landing.has(name));
     return randomExpression(draft, type, source, keys.has(name) ? 0 : undefined);
   };
-  return select(draft, source, columns.map(value).map(item));
+  const query = select(draft, source, columns.map(value).map(item));
+  // A total order lets serials and counts follow the rows of a table.
+  const isTotal = source.from.kind === 'table' && dice.chance(0.4);
+  return isTotal
+    ? { ...query, orderBy: source.columns.map(({ name }) => ({ key: column(name) })) }
+    : query;
 }
 
 /** A key that is distinct for each `g`, or one that visits partitions in runs. */
 function seriesKey({ dice }: Draft, type: SqlType, routes: boolean): Expression {
   const g = column('g');
   if (type.name === 'bool') return binary(binary(g, '%', int(dice.int(2, 5))), '=', int(0));
+  if (isTemporal(type.name)) return binary(cast(quoted('2000-01-01'), DATE), '+', g);
+  if (type.name === 'bytea') return cast(cast(g, TEXT), type);
   if (!isInteger(type.name)) return dice.chance(0.5) ? cast(g, TEXT) : call('md5', cast(g, TEXT));
   if (!routes || dice.chance(0.3)) return g;
   const runs = binary(binary(g, '/', int(dice.pick([1, 1, 2, 5, 100]))), '%', int(dice.int(2, 5)));
@@ -92,9 +110,9 @@ function seriesKey({ dice }: Draft, type: SqlType, routes: boolean): Expression 
 }
 
 /** A query for a new table, with a name for each column. */
-export function queryAlone(draft: Draft): Select {
+export function queryAlone(draft: Draft, tableShare = 0.5): Select {
   const { dice } = draft;
-  const source = randomSource(draft, [{ name: 'g', type: INT4 }]);
+  const source = randomSource(draft, [{ name: 'g', type: INT4 }], tableShare);
   if (dice.chance(0.3)) return select(draft, source, [{ kind: 'star' }]);
   const aggregated = dice.chance(0.1);
   const items = times(dice.int(1, 3), (at): SelectItem => {
@@ -113,18 +131,28 @@ function aggregate(draft: Draft, source: Source): Expression {
     [2, () => call('count')],
     [1, () => call('count', column(name))],
     [2, () => call('sum', randomExpression(draft, INT8, source))],
-    [type.name === 'bool' ? 0 : 2, () => call(dice.pick(['min', 'max']), column(name))],
+    [
+      type.name === 'bool' || type.name === 'bytea' ? 0 : 2,
+      () => call(dice.pick(['min', 'max']), column(name)),
+    ],
   );
 }
 
 export function read(draft: Draft): void {
   const { dice } = draft;
-  const table = draft.table();
+  const table = draft.table(() => true);
   if (table === undefined) return;
   const source = tableSource(table);
   const computed = (): Expression => randomExpression(draft, randomType(draft), source);
   const query = dice.oneOf(
-    [2, () => select(draft, source, [item({ kind: 'leafName' }), { kind: 'star' }])],
+    [
+      2,
+      () =>
+        select(draft, source, [
+          ...(table.view ? [] : [item({ kind: 'leafName' })]),
+          { kind: 'star' },
+        ]),
+    ],
     [1, () => select(draft, source, times(dice.int(1, 3), computed).map(item))],
     [
       2,

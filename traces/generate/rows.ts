@@ -1,12 +1,11 @@
 /** Rows for COPY and VALUES: valid ones as far as a few tries can find them, then planted faults. */
-import { type Column, type Table, leavesOf, tableNamed } from '../binder/catalog.js';
+import { type Column, type Table, leavesOf, liveColumns, tableNamed } from '../binder/catalog.js';
 import { checksOf } from '../binder/checks.js';
-import { defaultOf } from '../binder/defaults.js';
 import { SqlError } from '../errors.js';
 import { evaluate } from '../expressions/compile.js';
 import type { Row, Value } from '../values/value.js';
 import type { Draft } from './draft.js';
-import { keyFor } from './partitions.js';
+import { keyFor } from './bounds.js';
 import { leafRuns } from './sizes.js';
 import { randomDatum } from './values.js';
 
@@ -16,15 +15,25 @@ const TRIES_PER_ROW = 4;
 export function suppliedColumns(
   draft: Draft,
   table: Table,
+  isCopy: boolean,
 ): { columns: Column[]; listed: boolean } {
   const { dice } = draft;
-  if (dice.chance(0.6)) return { columns: [...table.columns], listed: false };
+  const all = liveColumns(table).filter(({ generated }) => !generated);
+  const hasRules = liveColumns(table).some((column) => column.sequence ?? column.default);
+  // INSERT, unlike COPY, counts generated columns in when it has no list.
+  const mayOmitList = isCopy || all.length === liveColumns(table).length;
+  if (mayOmitList && dice.chance(hasRules ? 0.3 : 0.7)) return { columns: all, listed: false };
   const keys = keyColumns(draft, table);
-  const needed = ({ name, notNull, default: fallback }: Column): boolean =>
-    keys.has(name) || (notNull === true && fallback === undefined);
-  const columns = table.columns.filter((column) => dice.chance(needed(column) ? 0.97 : 0.5));
+  const needed = ({ name, notNull, sequence, default: fallback }: Column): boolean =>
+    sequence === undefined && (keys.has(name) || (notNull === true && fallback === undefined));
+  const columns = all.filter((column) =>
+    dice.chance(needed(column) ? 0.97 : column.sequence ? 0.15 : 0.5),
+  );
   return {
-    columns: columns.length > 0 ? dice.shuffled(columns) : [table.columns[0]!],
+    columns:
+      columns.length > 0
+        ? dice.shuffled(columns)
+        : [dice.pick(all.length > 0 ? all : liveColumns(table))],
     listed: true,
   };
 }
@@ -52,6 +61,9 @@ export function validRows(
   const runs = leafRuns(draft, leaves.length > 0 ? leaves : [table], count);
   const keys = keyColumns(draft, table);
   const nullShare = draft.dice.pick([0, 0, 0.1, 0.5]);
+  // A long load has about as many long values as a short one.
+  const longShare =
+    (draft.has('wideRows') || draft.has('toast') ? draft.dice.pick([0, 3, 8]) : 0) / (count + 5);
   const rows: Row[] = [];
   for (let left = count; left > 0; left--) {
     const leaf = runs.next().value;
@@ -60,7 +72,12 @@ export function validRows(
       const row = columns.map(({ name, type, notNull }) => {
         if (!values.has(name)) {
           const isNull = !notNull && draft.dice.chance(nullShare);
-          values.set(name, isNull ? null : randomDatum(draft, type, count > 60 || keys.has(name)));
+          values.set(
+            name,
+            isNull
+              ? null
+              : randomDatum(draft, type, !keys.has(name) && draft.dice.chance(longShare)),
+          );
         }
         return values.get(name)!;
       });
@@ -76,9 +93,7 @@ export function validRows(
 function admits({ usedKeys }: Draft, leaf: Table, values: ReadonlyMap<string, Value>): boolean {
   if (leaf.checks.length > 0) {
     try {
-      const row = leaf.columns.map((column) =>
-        values.has(column.name) ? values.get(column.name)! : evaluate(defaultOf(column), []),
-      );
+      const row = leaf.columns.map(({ name }) => values.get(name) ?? null);
       if (checksOf(leaf).some((check) => evaluate(check, row) === false)) return false;
     } catch (error) {
       SqlError.from(error);

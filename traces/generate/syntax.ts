@@ -1,5 +1,6 @@
 /** Short ways to write expressions. */
 import type { Builtin, Expression, Operator, UnaryOperator } from '../language/expression.js';
+import type { SelectItem } from '../language/select.js';
 import { printValue } from '../values/text-form.js';
 import { type SqlType, isInteger } from '../values/type.js';
 import type { Int, Value } from '../values/value.js';
@@ -38,4 +39,8 @@ export function cast(operand: Expression, type: SqlType): Expression {
 
 export function call(name: Builtin, ...args: Expression[]): Expression {
   return { kind: 'call', name, args };
+}
+
+export function item(value: Expression): SelectItem {
+  return { kind: 'expression', value };
 }

@@ -1,68 +1,56 @@
 /** Moves that make tables. */
+import { type Table, familyOf, liveColumns } from '../binder/catalog.js';
 import type { ColumnDefinition, Constraint } from '../language/definition.js';
-import type { Expression } from '../language/expression.js';
 import type { OperationOf } from '../language/operation.js';
-import { TEXT, isInteger } from '../values/type.js';
-import { times } from './dice.js';
+import { alterStorage, dropColumn } from './alterations.js';
+import { randomCheck, randomColumn } from './columns.js';
 import type { Draft } from './draft.js';
-import { NO_COLUMNS, randomCondition, randomExpression } from './expressions.js';
-import { addPartitions } from './partitions.js';
-import { binary, call, cast, column, int, literal } from './syntax.js';
-import { randomDatum, randomType } from './values.js';
+import { addPartitions, randomPartitionKey, tableOptions } from './partitions.js';
+import { addTrigger } from './triggers.js';
 
+/** Often the table gets a history and triggers at once, so that even its first load meets them. */
 export function createTable(draft: Draft): void {
-  const table = draft.freshName('t');
-  draft.addLikelyToSucceed(() => randomTable(draft, table));
-  const created = draft.catalog.tables.get(table);
-  if (created?.partitionBy !== undefined) addPartitions(draft, created);
+  const name = draft.freshName('t');
+  draft.addLikelyToSucceed(() => randomTable(draft, name));
+  const current = (): Table => draft.catalog.tables.get(name)!;
+  if (!draft.isUsable(name)) return;
+  if (draft.maybe('storage', 0.6)) alterStorage(draft, current());
+  if (draft.maybe('columnHistory', 0.35) && liveColumns(current()).length > 1)
+    dropColumn(draft, current());
+  if (draft.isUsable(name) && current().partitionBy) addPartitions(draft, name);
+  while (draft.isUsable(name) && draft.dice.chance(0.35)) {
+    addTrigger(draft, draft.dice.pick([current(), ...familyOf(draft.catalog, current())]));
+  }
 }
 
 function randomTable(draft: Draft, table: string): OperationOf<'createTable'> {
   const { dice } = draft;
   // The null bitmap gains a byte, and the header eight, at the ninth column.
-  const width = dice.chance(0.06) ? dice.near(9) : dice.int(1, 4);
-  const columns = times(width, (at) => randomColumn(draft, String.fromCharCode(97 + at)));
-  const names = columns.map(({ name }) => name);
-  const key = draft.maybe('range', 0.6) ? dice.some(names, dice.chance(0.8) ? 1 : 2) : [];
+  const width = dice.chance(0.06) ? dice.near(9) : dice.int(1, 5);
+  const columns: ColumnDefinition[] = [];
+  for (let at = 0; at < width; at++) {
+    const name = String.fromCharCode(97 + at);
+    columns.push(
+      randomColumn(draft, draft.maybe('awkwardNames', 0.2) ? draft.freshName(name) : name, columns),
+    );
+  }
+  const partitionBy = dice.chance(0.6) ? randomPartitionKey(draft, columns) : undefined;
 
   const constraints: Constraint[] = [];
-  while (draft.maybe('check', 0.3)) {
+  while (draft.maybe('check', 0.3))
     constraints.push({ kind: 'check', condition: randomCheck(draft, columns) });
-  }
   for (const kind of ['primaryKey', 'unique'] as const) {
     if (!draft.maybe('unique', 0.3)) continue;
-    constraints.push({
-      kind,
-      columns: dice.shuffled([...new Set([...key, ...dice.some(names, 2)])]),
-    });
+    const key = [...(partitionBy?.columns ?? []), ...dice.some(columns, 2).map(({ name }) => name)];
+    constraints.push({ kind, columns: dice.shuffled([...new Set(key)]) });
   }
+  // Shuffled, so that a generated column may stand before those that it reads.
+  const order = dice.chance(0.3) ? dice.shuffled(columns) : columns;
   return {
     kind: 'createTable',
     table,
-    columns,
+    columns: order,
     constraints,
-    ...(key.length > 0 && { partitionBy: { strategy: 'range', columns: key } }),
+    ...(partitionBy ? { partitionBy } : tableOptions(draft)),
   };
-}
-
-function randomColumn(draft: Draft, plainName: string): ColumnDefinition {
-  const type = randomType(draft);
-  return {
-    name: draft.maybe('awkwardNames', 0.2) ? draft.freshName(plainName) : plainName,
-    type,
-    ...(draft.maybe('notNull', 0.3) && { notNull: true }),
-    ...(draft.maybe('defaults', 0.4) && { default: randomExpression(draft, type, NO_COLUMNS) }),
-  };
-}
-
-/** Mostly a check that few rows fail, so that large loads can still succeed. */
-function randomCheck(draft: Draft, columns: readonly ColumnDefinition[]): Expression {
-  const { dice } = draft;
-  if (dice.chance(0.4)) return randomCondition(draft, { columns, fallible: true });
-  const { name, type } = dice.pick(columns);
-  if (isInteger(type.name) && dice.chance(0.5))
-    return binary(column(name), '>', int(dice.int(-6, 0)));
-  if (type.name !== 'bool')
-    return binary(column(name), '<>', literal(type, randomDatum(draft, type)));
-  return binary(call('length', cast(column(name), TEXT)), '<', int(dice.int(5, 6)));
 }

@@ -1,27 +1,69 @@
 /** Random types and values, leaning toward the edges. */
-import { add, subtract } from '../values/arithmetic.js';
+import { add, multiply, subtract } from '../values/arithmetic.js';
+import {
+  DATE_INFINITY,
+  DATE_MINUS_INFINITY,
+  DAY_MICROS,
+  daysOf,
+  timestampOf,
+} from '../values/calendar.js';
+import { clipBytes, clipCharacters } from '../values/characters.js';
 import { maxInteger } from '../values/integer.js';
 import type { IntegerName, SqlType } from '../values/type.js';
 import { type Datum, type Int, asInt, asText } from '../values/value.js';
 import { times } from './dice.js';
 import type { Draft } from './draft.js';
+import { randomText } from './text.js';
 
-export function randomType({ dice }: Draft): SqlType {
-  return { name: dice.pick(['int4', 'int4', 'int4', 'text', 'text', 'int8', 'int2', 'bool']) };
+export function randomType(draft: Draft): SqlType {
+  const { dice } = draft;
+  if (!draft.maybe('allTypes', 0.55))
+    return { name: dice.pick(['int4', 'int4', 'int4', 'text', 'text', 'text', 'int8']) };
+  const name = dice.pick([
+    'bool',
+    'int2',
+    'varchar',
+    'varchar',
+    'name',
+    'bytea',
+    'date',
+    'timestamp',
+  ]);
+  return name === 'varchar' && dice.chance(0.8)
+    ? { name, length: dice.pick([3, 8, 40, 200, 3000]) }
+    : { name };
 }
 
-/** `short` keeps the value fit for an index key or a literal. */
-export function randomDatum(draft: Draft, type: SqlType, short = true): Datum {
+/** `long` allows a value too large for an index key or a readable literal. */
+export function randomDatum(draft: Draft, type: SqlType, long = false): Datum {
+  const { dice } = draft;
   switch (type.name) {
     case 'bool':
-      return draft.dice.chance(0.5);
+      return dice.chance(0.5);
     case 'int2':
     case 'int4':
     case 'int8':
       return randomInteger(draft, type.name);
     case 'text':
-      return randomText(draft, short);
+    case 'varchar':
+    case 'name':
+      return fitted(type, randomText(draft, long));
+    case 'bytea':
+      return (
+        Buffer.from(randomText(draft, long)).toString('latin1') + dice.pick(['', '', '\0', '\xff'])
+      );
+    case 'date':
+      return randomDay(draft);
+    case 'timestamp':
+      return timestampOf(
+        randomDay(draft),
+        dice.pick([0, dice.int(0, 86_399) * 1e6, dice.int(0, DAY_MICROS - 1)]),
+      );
   }
+}
+
+function fitted(type: SqlType, text: string): string {
+  return type.name === 'name' ? clipBytes(text, 63) : clipCharacters(text, type.length ?? Infinity);
 }
 
 function randomInteger({ dice }: Draft, type: IntegerName): Int {
@@ -32,25 +74,19 @@ function randomInteger({ dice }: Draft, type: IntegerName): Int {
   return dice.chance(0.5) ? near : subtract(-1, near);
 }
 
-// prettier-ignore
-const AWKWARD_TEXT = [
-  '', ' ', '\t', '\n', '\r', '\\', '\\N', '\\.', '\n\\.\n', "'", '"', ',', ';', '|', '$$', 'NULL', ':v',
-  '-- @crash', '/*', '<script>', 'é', 'žluť', '日本', '\u{1F600}', '\uFFFD', '\uFEFF', '\x01', '\x7f',
+const EDGE_DAYS = [
+  DATE_INFINITY,
+  DATE_MINUS_INFINITY,
+  daysOf(1, 1, 1),
+  daysOf(-43, 3, 15),
+  daysOf(9999, 12, 31),
+  daysOf(2024, 2, 29),
+  daysOf(1900, 3, 1),
 ];
 
-function randomText(draft: Draft, short: boolean): string {
-  const { dice } = draft;
-  const word = (): string =>
-    times(dice.int(1, 4), () => String.fromCharCode(dice.int(97, 122))).join('');
-  if (!short && draft.maybe('wideRows', 0.5)) {
-    // A varlena header grows from one byte to four after 126 bytes of payload.
-    const length = dice.chance(0.3) ? dice.near(126) : dice.int(200, 1500);
-    return word().repeat(length).slice(0, length);
-  }
-  if (!draft.maybe('awkwardText', 0.4)) return word();
-  return times(dice.int(1, 3), () => (dice.chance(0.7) ? dice.pick(AWKWARD_TEXT) : word())).join(
-    '',
-  );
+function randomDay({ dice }: Draft): number {
+  if (dice.chance(0.04)) return dice.pick(EDGE_DAYS);
+  return dice.chance(0.7) ? dice.int(-5, 60) : dice.int(-30_000, 30_000);
 }
 
 /** A value likely to lie from `low` up to but not including `high`. An end may be open. */
@@ -65,10 +101,17 @@ export function datumBetween(
   if (known === undefined) return randomDatum(draft, type);
   if (typeof known === 'boolean') return low ?? false;
   if (typeof known === 'string') {
-    return asText(low ?? '') + (dice.chance(0.2) ? '' : `!${randomText(draft, true)}`);
+    return fitted(
+      type,
+      asText(low ?? '') + (dice.chance(0.2) ? '' : `!${asText(randomDatum(draft, type))}`),
+    );
   }
-  const first = asInt(low ?? subtract(known, 500));
-  const span = Number(subtract(asInt(high ?? add(known, 500)), first));
+  const isExtreme =
+    Math.abs(Number(known)) >= (type.name === 'int2' ? 2 ** 15 - 500 : 2 ** 31 - 500);
+  if (isExtreme && (low === undefined || high === undefined)) return known;
+  const reach = type.name === 'timestamp' ? DAY_MICROS : 500;
+  const first = asInt(low ?? subtract(known, reach));
+  const span = Number(subtract(asInt(high ?? add(known, reach)), first));
   return add(first, dice.chance(0.2) ? dice.pick([0, span - 1]) : dice.int(0, span - 1));
 }
 
@@ -78,13 +121,16 @@ export function cutPoints({ dice }: Draft, type: SqlType, count: number): Datum[
     case 'bool':
       return [false, true];
     case 'text':
-      return times(count, (at) => String.fromCharCode(98 + Math.floor(at / 3), 97 + (at % 3) * 9));
-    case 'int2':
-    case 'int4':
-    case 'int8': {
-      const stride = dice.pick([1, 5, 20, 20, 500]);
+    case 'varchar':
+    case 'name':
+    case 'bytea':
+      return times(count, (at) => String.fromCharCode(98 + Math.floor(at / 5), 97 + (at % 5) * 5));
+    default: {
+      const stride = dice.pick(count > 12 ? [1, 5, 20] : [1, 5, 20, 20, 500]);
       const first = type.name === 'int8' && dice.chance(0.2) ? 2 ** 53 - 30 : dice.int(-5, 1);
-      return times(count, (at) => add(first, at * stride));
+      return times(count, (at) =>
+        multiply(add(first, at * stride), type.name === 'timestamp' ? DAY_MICROS : 1),
+      );
     }
   }
 }

@@ -1,0 +1,145 @@
+/** Moves that change or remove what exists. */
+import { type Table, liveColumns } from '../binder/catalog.js';
+import type { Alteration, Constraint } from '../language/definition.js';
+import type { TraceStatement as Statement } from '../language/operation.js';
+import { LAYOUT, VARIABLE } from '../values/type.js';
+import { randomCheck, randomColumn, randomDefault } from './columns.js';
+import type { Draft } from './draft.js';
+
+function alter(draft: Draft, { name }: Table, draw: () => Alteration): void {
+  draft.addLikelyToSucceed(() => ({ kind: 'alterTable', table: name, actions: [draw()] }));
+}
+
+/** A name is never used twice, since PL/pgSQL's cached plans would remember the old column's type. */
+function newColumn(draft: Draft, table: Table): Alteration {
+  const columns = liveColumns(table);
+  const column = randomColumn(draft, draft.freshName('c'), columns);
+  const constraints: Constraint[] = [];
+  if (draft.maybe('check', 0.15))
+    constraints.push({ kind: 'check', condition: randomCheck(draft, [column]) });
+  if (draft.maybe('unique', 0.1)) constraints.push({ kind: 'unique', columns: [column.name] });
+  const wantsDefault =
+    !column.serial && !column.generated && !column.default && draft.dice.chance(0.5);
+  return {
+    kind: 'addColumn',
+    column: wantsDefault ? { ...column, default: randomDefault(draft, column.type) } : column,
+    constraints,
+  };
+}
+
+function oldColumn({ dice }: Draft, table: Table): Alteration {
+  return {
+    kind: 'dropColumn',
+    column: dice.pick(liveColumns(table)).name,
+    ...(dice.chance(0.4) && ({ cascade: true } as const)),
+  };
+}
+
+export function dropColumn(draft: Draft, table: Table): void {
+  alter(draft, table, () => oldColumn(draft, table));
+}
+
+export function changeColumns(draft: Draft): void {
+  const { dice } = draft;
+  const table = draft.table(({ view, partitionOf }) => !view && !partitionOf);
+  if (table === undefined) return;
+  const action = (): Alteration =>
+    dice.chance(0.6) ? newColumn(draft, table) : oldColumn(draft, table);
+  const actions = (): Alteration[] => (dice.chance(0.9) ? [action()] : [action(), action()]);
+  draft.addLikelyToSucceed(() => ({ kind: 'alterTable', table: table.name, actions: actions() }));
+}
+
+export function alterStorage(draft: Draft, table: Table | undefined = draft.table()): void {
+  const { dice } = draft;
+  const columns = table
+    ? liveColumns(table).filter(({ type }) => LAYOUT[type.name].widthBytes === VARIABLE)
+    : [];
+  if (table === undefined || columns.length === 0) return;
+  const storage = dice.pick(['plain', 'main', 'external', 'external', 'extended']);
+  alter(draft, table, () => ({ kind: 'setStorage', column: dice.pick(columns).name, storage }));
+}
+
+export function alterRules(draft: Draft): void {
+  const { dice } = draft;
+  const table = draft.table();
+  if (table === undefined) return;
+  const columns = liveColumns(table);
+  alter(draft, table, () => {
+    const { name: column, type } = dice.pick(columns);
+    const key = [...new Set([...(table.partitionBy?.columns ?? []), column])];
+    return dice.oneOf<Alteration>(
+      [5, () => ({ kind: 'setDefault', column, value: randomDefault(draft, type, table.name) })],
+      [1, () => ({ kind: 'setDefault', column })],
+      [draft.weight('notNull', 1), () => ({ kind: 'setNotNull', column })],
+      [
+        draft.weight('fillfactor', 1),
+        () => ({ kind: 'setFillfactor', fillfactor: dice.int(10, 100) }),
+      ],
+      [
+        draft.weight('check', 1),
+        () => ({
+          kind: 'addConstraint',
+          constraint: { kind: 'check', condition: randomCheck(draft, columns) },
+        }),
+      ],
+      [
+        draft.weight('unique', 1),
+        () => ({
+          kind: 'addConstraint',
+          constraint: { kind: dice.pick(['unique', 'primaryKey']), columns: key },
+        }),
+      ],
+    );
+  });
+}
+
+export function createIndex(draft: Draft): void {
+  const { dice } = draft;
+  const table = draft.table(({ view }) => !view || view.materialized === true);
+  if (table === undefined) return;
+  const named = dice.chance(0.5) && { name: draft.freshName('i') };
+  draft.addLikelyToSucceed(() => ({
+    kind: 'createIndex',
+    table: table.name,
+    columns: dice.some(liveColumns(table), 2).map(({ name }) => name),
+    ...named,
+    ...(draft.maybe('unique', 0.4) && { unique: true }),
+  }));
+}
+
+export function dropSomething(draft: Draft): void {
+  const { dice, catalog } = draft;
+  const table = draft.table(() => true, 0);
+  if (table === undefined) return;
+  const { name, view, indexes, triggers } = table;
+  const options = {
+    kind: 'drop',
+    ...(dice.chance(0.6) && ({ cascade: true } as const)),
+    ...(dice.chance(0.2) && ({ ifExists: true } as const)),
+  } as const;
+  draft.add(
+    dice.oneOf<Statement>(
+      [
+        2,
+        () => ({
+          ...options,
+          object: view ? (view.materialized ? 'matview' : 'view') : 'table',
+          names: [name],
+        }),
+      ],
+      [indexes.length, () => ({ ...options, object: 'index', names: [dice.pick(indexes).name] })],
+      [
+        triggers.length * 3,
+        () => ({ kind: 'dropTrigger', table: name, name: dice.pick(triggers).name }),
+      ],
+      [
+        Math.min(catalog.functions.size, 1),
+        () => ({
+          ...options,
+          object: 'function',
+          names: [dice.pick([...catalog.functions.keys()])],
+        }),
+      ],
+    ),
+  );
+}

@@ -1,0 +1,62 @@
+/** Random column definitions and checks. */
+import type { ColumnDefinition } from '../language/definition.js';
+import type { Expression } from '../language/expression.js';
+import { type SqlType, TEXT, isInteger } from '../values/type.js';
+import type { Draft } from './draft.js';
+import { NO_COLUMNS, randomCondition, randomExpression } from './expressions.js';
+import { countFunction } from './functions.js';
+import { binary, call, cast, column, int, literal } from './syntax.js';
+import { randomDatum, randomType } from './values.js';
+
+/** `others` are the columns that a generated one may read. */
+export function randomColumn(
+  draft: Draft,
+  name: string,
+  others: readonly ColumnDefinition[],
+): ColumnDefinition {
+  const { dice } = draft;
+  if (draft.maybe('serial', 0.15))
+    return { name, type: { name: dice.pick(['int4', 'int4', 'int8', 'int2']) }, serial: true };
+  const notNull = draft.maybe('notNull', 0.3) ? ({ notNull: true } as const) : {};
+  const columns = others.filter(({ generated }) => generated === undefined);
+  if (columns.length > 0 && draft.maybe('generated', 0.3)) {
+    const type = dice.chance(0.6) ? dice.pick(columns).type : randomType(draft);
+    const place = { columns, fallible: dice.chance(0.3), immutable: true };
+    return {
+      name,
+      type,
+      generated: randomExpression(draft, type, place, dice.int(0, 2)),
+      ...notNull,
+    };
+  }
+  const type = randomType(draft);
+  return {
+    name,
+    type,
+    ...notNull,
+    ...(draft.maybe('defaults', 0.4) && { default: randomDefault(draft, type) }),
+  };
+}
+
+/** `counted` is the table that a volatile default is most likely to count. */
+export function randomDefault(draft: Draft, type: SqlType, counted?: string): Expression {
+  const takesCount = isInteger(type.name) || type.name === 'text';
+  const count =
+    takesCount && draft.maybe('counts', 0.4) ? countFunction(draft, counted) : undefined;
+  if (count !== undefined) return count;
+  // Now and then the default is of another type, or does not fit its own.
+  const source = draft.maybe('badRows', 0.1) ? randomType(draft) : type;
+  return randomExpression(draft, source, NO_COLUMNS);
+}
+
+/** Mostly a check that few rows fail, so that large loads can still succeed. */
+export function randomCheck(draft: Draft, columns: readonly ColumnDefinition[]): Expression {
+  const { dice } = draft;
+  if (dice.chance(0.4)) return randomCondition(draft, { columns, fallible: true });
+  const { name, type } = dice.pick(columns);
+  if (isInteger(type.name) && dice.chance(0.5))
+    return binary(column(name), '>', int(dice.int(-6, 0)));
+  if (type.name !== 'bool')
+    return binary(column(name), '<>', literal(type, randomDatum(draft, type)));
+  return binary(call('length', cast(column(name), TEXT)), '<', int(dice.int(5, 6)));
+}

@@ -1,0 +1,81 @@
+/** Moves that begin and end transactions and savepoints, on the writer and on further connections. */
+import { type Table, liveColumns } from '../binder/catalog.js';
+import { WRITER } from '../language/operation.js';
+import type { Draft } from './draft.js';
+import { randomCondition } from './expressions.js';
+import { call, item } from './syntax.js';
+
+export function beginOrEnd(draft: Draft): void {
+  if (draft.status === 'idle') draft.add({ kind: 'begin' });
+  else draft.add({ kind: draft.dice.chance(0.75) ? 'commit' : 'rollback' });
+}
+
+/** Gets a failed transaction going again, or ends it. */
+export function recover(draft: Draft): void {
+  const { dice, savepoints } = draft;
+  if (savepoints.length > 0 && dice.chance(0.85))
+    draft.add({ kind: 'rollbackTo', name: dice.pick(savepoints) });
+  else beginOrEnd(draft);
+}
+
+export function savepointCommand(draft: Draft): void {
+  const { dice } = draft;
+  if (draft.status === 'idle') draft.add({ kind: 'begin' });
+  const { savepoints } = draft;
+  if (savepoints.length === 0 || dice.chance(0.3))
+    draft.add({ kind: 'savepoint', name: dice.pick(['s', 's', 'r', 'q']) });
+  else draft.add({ kind: dice.pick(['release', 'rollbackTo']), name: dice.pick(savepoints) });
+}
+
+/** A reader that has touched no table blocks nothing, and so lives to see a TRUNCATE or a FREEZE. */
+export function visitReader(draft: Draft): void {
+  const { dice } = draft;
+  const recent = draft.table(() => true, 0.5);
+  draft.add({ kind: 'connection', id: dice.pick([1, 1, 1, 2]) });
+  const status = (): Draft['status'] => draft.status;
+  if (status() === 'idle' && dice.chance(0.85)) {
+    draft.add({ kind: 'begin', repeatableRead: true, ...(dice.chance(0.3) && { readOnly: true }) });
+    if (dice.chance(0.7))
+      draft.add({ kind: 'select', query: { items: [item({ kind: 'integer', digits: '1' })] } });
+    else if (recent) readAll(draft, recent);
+  } else if (status() !== 'failed' && recent) {
+    readAll(draft, recent);
+    if (status() === 'open' && dice.chance(0.4)) draft.add({ kind: 'commit' });
+  }
+  if (status() === 'failed') draft.add({ kind: 'rollback' });
+  draft.add({ kind: 'connection', id: WRITER });
+}
+
+function readAll(draft: Draft, { name }: Table): void {
+  const items = draft.dice.chance(0.7) ? [{ kind: 'star' } as const] : [item(call('count'))];
+  draft.add({ kind: 'select', query: { items, from: { kind: 'table', name } } });
+}
+
+export function truncate(draft: Draft): void {
+  const tables = [draft.table(), draft.dice.chance(0.2) ? draft.table() : undefined];
+  const names = tables.flatMap((table) => (table === undefined ? [] : [table.name]));
+  if (names.length > 0) draft.add({ kind: 'truncate', tables: names });
+}
+
+export function deleteRows(draft: Draft): void {
+  const table = draft.table();
+  if (table === undefined) return;
+  const where = draft.dice.chance(0.8) && {
+    where: randomCondition(draft, { columns: liveColumns(table), fallible: false }),
+  };
+  draft.add({ kind: 'delete', table: table.name, ...where });
+  if (draft.status === 'idle' && draft.maybe('vacuum', 0.5)) vacuum(draft, table);
+}
+
+export function vacuum(
+  draft: Draft,
+  table: Table | undefined = draft.table(({ view }) => !view || !!view.materialized),
+): void {
+  if (table === undefined) return;
+  if (draft.status === 'open' && draft.dice.chance(0.9)) draft.add({ kind: 'commit' });
+  draft.add({
+    kind: 'vacuum',
+    tables: [table.name],
+    ...(draft.dice.chance(0.4) && { freeze: true }),
+  });
+}

@@ -1,0 +1,53 @@
+/** Random text: plain, awkward, and of the lengths at which its storage changes. */
+import { times } from './dice.js';
+import type { Draft } from './draft.js';
+
+// prettier-ignore
+const AWKWARD = [
+  '', ' ', '\t', '\n', '\r', '\\', '\\N', '\\.', '\n\\.\n', "'", '"', ',', ';', '|', '$$', 'NULL', ':v',
+  '-- @crash', '/*', '<script>', 'é', 'žluť', '日本', '\u{1F600}', '\uFFFD', '\uFEFF', '\x01', '\x7f',
+];
+
+function letters({ dice }: Draft, length: number): string {
+  let text = '';
+  while (text.length < length) text += String.fromCharCode(dice.int(97, 122));
+  return text;
+}
+
+export function randomText(draft: Draft, long: boolean): string {
+  const { dice } = draft;
+  const word = (): string => letters(draft, dice.int(1, 4));
+  if (long) return filler(draft, longLength(draft));
+  if (!draft.maybe('awkwardText', 0.4)) return word();
+  return times(dice.int(1, 3), () => (dice.chance(0.7) ? dice.pick(AWKWARD) : word())).join('');
+}
+
+/** The ranges allow for a tuple's header and its other columns. */
+export function longLength(draft: Draft): number {
+  const { dice } = draft;
+  return dice.oneOf(
+    // A varlena's header grows from one byte to four.
+    [2, () => dice.near(126)],
+    [1, () => dice.int(22, 34)],
+    [draft.weight('wideRows', 5), () => dice.int(200, 1500)],
+    // The TOAST threshold of 2032, and whole chunks of 1996.
+    [draft.weight('toast', 4), () => dice.int(1984, 2008)],
+    [draft.weight('toast', 2), () => dice.near(1996 * dice.int(1, 3))],
+    [draft.weight('toast', 1), () => dice.int(2100, 9000)],
+    // The largest tuple, of 8160 bytes, and then the largest batch.
+    [draft.weight('toast', 1), () => dice.int(8090, 8134)],
+    [draft.weight('toast', 0.15), () => dice.int(65_500, 65_540)],
+  );
+}
+
+/** Text that compresses very well, a little, or not at all. */
+function filler(draft: Draft, length: number): string {
+  const period = Math.min(
+    length,
+    draft.dice.pick([1, 3, 40, Math.ceil(length * 0.7), length]),
+    5000,
+  );
+  return letters(draft, period)
+    .repeat(Math.ceil(length / period))
+    .slice(0, length);
+}
