@@ -10,6 +10,8 @@ export interface Answer {
   readonly outcome: Outcome;
   /** For rows: the length of each stretch within which any order is right. */
   readonly ties?: readonly number[];
+  /** The errors behind the outcome and its rivals. */
+  readonly errors?: readonly SqlError[];
   /** Errors that a freedom allows in place of the outcome. */
   readonly rivals?: readonly { readonly sqlstate: string; readonly freedom: Freedom }[];
 }
@@ -25,8 +27,8 @@ export type Freedom = (typeof FREEDOMS)[number];
 export type Verdict =
   { readonly agrees: true; readonly freedom?: Freedom } | { readonly agrees: false };
 
-export function failure({ sqlstate }: SqlError): Answer {
-  return { outcome: { kind: 'error', sqlstate } };
+export function failure(error: SqlError): Answer {
+  return { outcome: { kind: 'error', sqlstate: error.sqlstate }, errors: [error] };
 }
 
 export function judge({ outcome, ties = [], rivals = [] }: Answer, observed: Outcome): Verdict {

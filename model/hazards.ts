@@ -14,15 +14,20 @@ import { type Fit, fitOf } from './freedoms/row-too-big.js';
 
 export const HAZARDS = {
   scanOrder: 'the order of a table scan decides the result',
+  errorOrder: 'the order of rows decides which error comes first',
   plan: 'the plan decides whether an error is raised',
   afterOrder: 'the order of AFTER ROW triggers has effects beyond a plain log',
-  innerBatch: "batching decides which error a trigger's load raises",
   origin: "where a value came from decides the row's size",
   longKey: 'compression decides whether an index key fits',
   locks: 'the plan decides which locks a reader takes',
   lockOrError: 'a lock conflict and another error race',
 } as const;
 export type Hazard = (typeof HAZARDS)[keyof typeof HAZARDS];
+
+/** These leave open only which error is raised. Success is still wrong. */
+export function mustStillFail(hazard: string): boolean {
+  return hazard === HAZARDS.errorOrder || hazard === HAZARDS.lockOrError;
+}
 
 /** Tries every item, and returns the SQL errors. */
 export function errorsOf<T>(items: Iterable<T>, attempt: (item: T) => unknown): SqlError[] {
@@ -83,7 +88,7 @@ export function queryHazard(
       inFilter.length === 0 && filters.every((filter) => evaluate(filter, row, run) === true);
     errors.push(...(passes ? errorsIn(computed) : inFilter));
   }
-  return unordered && mixed(errors) ? HAZARDS.scanOrder : undefined;
+  return unordered && mixed(errors) ? HAZARDS.errorOrder : undefined;
 }
 
 const MAX_SURE_KEY_BYTES = 2600;

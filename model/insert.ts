@@ -40,7 +40,7 @@ function withGeneratedColumns(leaf: Table, row: Row): Row {
 
 export function checkSize({ notes }: Execution, leaf: Table, row: Row): void {
   const fit = fitOf(leaf, row, false);
-  notes.hazard ??= sizeHazard(leaf, row, fit);
+  notes.suspect(sizeHazard(leaf, row, fit));
   if (fit === 'compression decides') notes.compressionDecided = true;
   if (fit === 'too big') throw new LateError('programLimitExceeded');
 }

@@ -25,10 +25,10 @@ export function runLoad(run: Execution, load: Load): LoadResult {
   const batchable = load.source.kind !== 'values';
   const errors = errorsThatMayWin(rowErrors(run, load, tally)).slice(0, batchable ? undefined : 1);
 
-  if (!tally.ordered && notes.orderMatteredSince(start)) notes.hazard ??= HAZARDS.scanOrder;
-  if (run.firing.depth > 0 && mixed(errors)) notes.hazard ??= HAZARDS.innerBatch;
+  if (!tally.ordered && notes.orderMatteredSince(start)) notes.suspect(HAZARDS.scanOrder);
+  if (run.firing.depth > 0 && mixed(errors)) notes.suspect(HAZARDS.errorOrder);
   const readsTable = load.source.kind === 'query' && load.source.query.from.kind === 'table';
-  notes.hazard ??= originHazard(readsTable || run.firing.depth > 0, errors);
+  notes.suspect(originHazard(readsTable || run.firing.depth > 0, errors));
   if (errors.length > 0) return { count: 0, errors };
   fireAfterTriggers(run, load.table, tally.ordered, batchable);
   return { count: tally.count, errors };
@@ -52,7 +52,7 @@ function* rowErrors(
       tally.ordered &&= unordered.length <= 1;
       const errors = errorsOf(unordered, insert);
       if (errors.length === 0) continue;
-      if (mixed(errors)) run.notes.hazard ??= HAZARDS.scanOrder;
+      if (mixed(errors)) run.notes.suspect(HAZARDS.errorOrder);
       yield* errors;
     }
   } catch (error) {

@@ -35,7 +35,7 @@ export function lockHazard({ connection }: State, { steps }: Plan): Hazard | und
 }
 
 /** A server takes its locks part of the way through the checks that the binder makes. */
-export function lockOrErrorHazard(state: State, command: Command): Hazard | undefined {
+export function lockOrErrorHazards(state: State, command: Command): Hazard[] {
   const neverWaits = [
     'insertValues',
     'insertSelect',
@@ -45,6 +45,6 @@ export function lockOrErrorHazard(state: State, command: Command): Hazard | unde
     'createTable',
     'createTableAs',
   ];
-  if (state.connection === WRITER && neverWaits.includes(command.kind)) return undefined;
-  return heldByOtherSide(state).length > 0 ? HAZARDS.lockOrError : undefined;
+  if (state.connection === WRITER && neverWaits.includes(command.kind)) return [];
+  return heldByOtherSide(state).length > 0 ? [HAZARDS.lockOrError] : [];
 }

@@ -5,9 +5,11 @@
 import { type Catalog, type Table, hasStorage } from '../traces/binder/catalog.js';
 import { type Statement, WRITER } from '../traces/language/operation.js';
 import type { Outcome } from '../traces/language/outcome.js';
+import { MODEL_RELEASE, differenceOn } from '../traces/releases.js';
 import { type Answer, type Verdict, judge, textRow } from './answer.js';
 import { type OrderLog, interleavedAs } from './freedoms/after-row-order.js';
 import { allowedPosition, spellPosition } from './freedoms/sequence-position.js';
+import { mustStillFail } from './hazards.js';
 import type { Sequence } from './sequences.js';
 import {
   INITIAL,
@@ -26,6 +28,8 @@ export interface Prediction {
   readonly outcome: Outcome;
   /** Why the statement has no one right answer, if it has none. Its effects are then unsure too. */
   readonly hazard?: string | undefined;
+  /** Set if success is wrong even so. */
+  readonly mustFail?: boolean;
   /** Where a freedom allows `observed`, the model adopts it. Call it before the next statement. */
   judge(observed: Outcome): Verdict;
 }
@@ -40,7 +44,10 @@ function selectAll({ name }: Table): Statement {
 }
 
 export class Model {
-  constructor(private state: State = INITIAL) {}
+  private state: State = INITIAL;
+
+  /** `release` is the target's major version. Where it differs from 15, the model names a hazard. */
+  constructor(private readonly release: number = MODEL_RELEASE) {}
 
   get catalog(): Catalog {
     return databaseOf(this.state).catalog;
@@ -61,13 +68,22 @@ export class Model {
 
   /** An independent model in the same state. */
   fork(): Model {
-    return new Model(this.state);
+    const twin = new Model(this.release);
+    twin.state = this.state;
+    return twin;
   }
 
   /** Throws Unsupported, and changes nothing, if the statement is outside the language. */
   execute(statement: Statement): Prediction {
     const before = this.state;
-    const { answer, hazard, state } = transition(before, statement);
+    const { catalog } = this;
+    const { answer, hazards = [], state } = transition(before, statement);
+    const difference = differenceOn(this.release, {
+      statement,
+      catalog,
+      errors: answer.errors ?? [],
+    });
+    const doubts = difference === undefined ? hazards : [difference, ...hazards];
     this.state = state;
     const judgeAndAdopt = (observed: Outcome): Verdict => {
       const verdict = judge(answer, observed);
@@ -75,7 +91,12 @@ export class Model {
       if (failedInstead) this.state = failed(before, state.positions);
       return verdict;
     };
-    return { outcome: answer.outcome, hazard, judge: judgeAndAdopt };
+    return {
+      outcome: answer.outcome,
+      hazard: doubts[0],
+      mustFail: answer.outcome.kind === 'error' && doubts.every(mustStillFail),
+      judge: judgeAndAdopt,
+    };
   }
 
   crash(): void {

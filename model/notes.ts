@@ -15,13 +15,17 @@ export interface Mark {
 }
 
 export class Notes {
-  hazard: Hazard | undefined;
+  readonly hazards = new Set<Hazard>();
   orderLog: OrderLog | undefined;
   /** Whether some row fitted in a page only if it compressed well enough. */
   compressionDecided = false;
   readonly writes: { readonly table: Table; readonly row: Row }[] = [];
   private readonly counts: (readonly Table[])[] = [];
   private draws = 0;
+
+  suspect(hazard: Hazard | undefined): void {
+    if (hazard !== undefined) this.hazards.add(hazard);
+  }
 
   drew(): void {
     this.draws++;

@@ -25,7 +25,7 @@ export function* runQuery(run: Execution, query: Query): Generator<PendingRow[]>
   const { from, where, outputs, aggregates, orderBy } = query;
   const values = (scalars: readonly Scalar[], row: Row): Row =>
     scalars.map((each) => evaluate(each, row, run));
-  run.notes.hazard ??= queryHazard(run, query, scan(run, from));
+  run.notes.suspect(queryHazard(run, query, scan(run, from)));
 
   if (aggregates.length > 0) {
     const accumulators = aggregates.map(({ name }) => new Accumulator(name));

@@ -68,9 +68,9 @@ export function runStep(
 function inAnyOrder(run: Execution, rows: readonly Row[], visit: (row: Row) => void): void {
   const start = run.notes.mark();
   const errors = errorsOf(rows, visit);
-  if (mixed(errors) || (rows.length > 1 && run.notes.orderMatteredSince(start)))
-    run.notes.hazard ??= HAZARDS.scanOrder;
-  run.notes.hazard ??= originHazard(true, errors);
+  if (mixed(errors)) run.notes.suspect(HAZARDS.errorOrder);
+  if (rows.length > 1 && run.notes.orderMatteredSince(start)) run.notes.suspect(HAZARDS.scanOrder);
+  run.notes.suspect(originHazard(true, errors));
   if (errors[0] !== undefined) throw errors[0];
 }
 
@@ -106,6 +106,7 @@ function load(run: Execution, step: Load, depth: number): Answer {
     return { outcome: step.statement === 'refresh' ? DONE : { kind: 'count', count } };
   return {
     ...failure(first),
+    errors,
     rivals: later.map(({ sqlstate }) => ({ sqlstate, freedom: 'which error wins' })),
   };
 }
@@ -113,7 +114,7 @@ function load(run: Execution, step: Load, depth: number): Answer {
 function deleteRows(run: Execution, { table, where }: StepOf<'delete'>): Answer {
   const from = { kind: 'table', table } as const;
   const filter = { from, aggregates: [], outputs: [], orderBy: [], ...(where && { where }) };
-  run.notes.hazard ??= queryHazard(run, filter, scan(run, from));
+  run.notes.suspect(queryHazard(run, filter, scan(run, from)));
   // The scan visits the leaves, and the rows of each, in the order of the loop below.
   const doomed = Array.from(scan(run, from), (row) => holds(run, where, row));
   let at = 0;

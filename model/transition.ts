@@ -8,7 +8,7 @@ import { DONE } from '../traces/language/outcome.js';
 import { type Answer, failure } from './answer.js';
 import { Execution } from './execution.js';
 import type { Hazard } from './hazards.js';
-import { lockHazard, lockOrErrorHazard, withLocks } from './locks.js';
+import { lockHazard, lockOrErrorHazards, withLocks } from './locks.js';
 import { Notes } from './notes.js';
 import {
   type State,
@@ -24,7 +24,7 @@ import { afterSavepointCommand, begin } from './transaction.js';
 export interface Transition {
   readonly answer: Answer;
   readonly state: State;
-  readonly hazard?: Hazard | undefined;
+  readonly hazards?: readonly Hazard[];
 }
 
 export function transition(before: State, statement: Statement): Transition {
@@ -85,14 +85,14 @@ function runCommand(before: State, command: Command): Transition {
     return {
       answer: failure(error),
       state: failed(state),
-      hazard: lockOrErrorHazard(state, command),
+      hazards: lockOrErrorHazards(state, command),
     };
   }
 
   const db = current.copy(plan.catalog);
   const positions = new Map(state.positions);
   const notes = new Notes();
-  notes.hazard = lockHazard(state, plan);
+  notes.suspect(lockHazard(state, plan));
   let answer: Answer = { outcome: DONE };
   try {
     for (const step of plan.steps) {
@@ -110,7 +110,8 @@ function runCommand(before: State, command: Command): Transition {
     const tooBig = { sqlstate: SQLSTATE.programLimitExceeded, freedom: 'row too big' } as const;
     answer = { ...answer, rivals: [...(answer.rivals ?? []), tooBig] };
   }
-  const { hazard, orderLog } = notes;
-  if (answer.outcome.kind === 'error') return { answer, hazard, state: failed(before, positions) };
-  return { answer, hazard, state: { ...withDatabase(state, db), positions, orderLog } };
+  const { orderLog } = notes;
+  const hazards = [...notes.hazards];
+  if (answer.outcome.kind === 'error') return { answer, hazards, state: failed(before, positions) };
+  return { answer, hazards, state: { ...withDatabase(state, db), positions, orderLog } };
 }

@@ -57,7 +57,7 @@ export function fireAfterTriggers(
       run.firing.depth === 0 &&
       !notes.countedOwnWritesSince(start);
     notes.orderLog = mayBeLog ? orderLogOf(entries, notes.drawsSince(start)) : undefined;
-    if (notes.orderLog === undefined) notes.hazard ??= HAZARDS.afterOrder;
+    if (notes.orderLog === undefined) notes.suspect(HAZARDS.afterOrder);
   }
   if (errors[0] !== undefined) throw errors[0];
 
@@ -71,7 +71,7 @@ export function fireAfterTriggers(
       run.inserted.map(({ leaf, row }) => inLayoutOf(target, leaf, row)),
     );
     if (notes.writes.slice(writes).some(({ table }) => table === notes.orderLog?.table))
-      notes.hazard ??= HAZARDS.afterOrder;
+      notes.suspect(HAZARDS.afterOrder);
   }
 }
 

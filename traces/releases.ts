@@ -1,17 +1,20 @@
 /**
  * The model follows PostgreSQL 15. These are the places where another release, on purpose, does
- * something else. A statement that meets one has no right answer on that release.
+ * something else. The model has no answer for a statement that meets one on that release.
  */
 import type { Catalog } from './binder/catalog.js';
+import type { Condition, SqlError } from './errors.js';
 import type { Statement } from './language/operation.js';
-import type { Outcome } from './language/outcome.js';
 import { expressionsOf } from './language/select.js';
+import { IntegerSyntaxError } from './values/integer.js';
 
-/** A statement, the catalog that it meets, and what it gives on 15. */
+export const MODEL_RELEASE = 15;
+
+/** A statement, the catalog that it meets, and the errors that it may raise on 15. */
 export interface Occasion {
   readonly statement: Statement;
   readonly catalog: Catalog;
-  readonly outcome: Outcome;
+  readonly errors: readonly SqlError[];
 }
 
 interface Difference {
@@ -21,13 +24,33 @@ interface Difference {
   readonly meets: (occasion: Occasion) => boolean;
 }
 
-function fails({ outcome }: Occasion, sqlstate: string): boolean {
-  return outcome.kind === 'error' && outcome.sqlstate === sqlstate;
+function raises({ errors }: Occasion, condition: Condition): boolean {
+  return errors.some((error) => error.condition === condition);
+}
+
+function copyDataMatches({ statement }: Occasion, csv: boolean, pattern: RegExp): boolean {
+  if (statement.kind !== 'copy' || statement.data.kind === 'file') return false;
+  return (
+    csv === (statement.options.csv === true) &&
+    pattern.test(statement.data.bytes.toString('latin1'))
+  );
 }
 
 const DIFFERENCES: readonly Difference[] = [
   {
-    what: 'a function in a materialized view cannot find its table by a bare name',
+    what: 'reads integers with a base or underscores, and meets junk before an overflow',
+    releases: [16, Infinity],
+    meets: ({ errors }) =>
+      errors.some((error) => error instanceof IntegerSyntaxError && error.readsOtherwiseLater),
+  },
+  {
+    what: 'gives 42809 for fillfactor on a partitioned table',
+    releases: [16, Infinity],
+    meets: (occasion) =>
+      /Table|Partition/.test(occasion.statement.kind) && raises(occasion, 'invalidParameter'),
+  },
+  {
+    what: "runs a materialized view's functions without a search path",
     releases: [17, Infinity],
     meets: ({ statement }) =>
       statement.kind === 'createTableAs' &&
@@ -35,22 +58,28 @@ const DIFFERENCES: readonly Difference[] = [
       expressionsOf(statement.query).some(({ kind }) => kind === 'userCall'),
   },
   {
-    what: 'a lone \\. in a CSV file is data',
-    releases: [18, Infinity],
-    meets: ({ statement }) =>
-      statement.kind === 'copy' &&
-      statement.data.kind === 'inline' &&
-      /(^|[\r\n])\\\./.test(statement.data.bytes.toString('latin1')),
+    what: 'gives 22023 for a delimiter or quote inside the NULL string',
+    releases: [17, Infinity],
+    meets: (occasion) =>
+      occasion.statement.kind === 'copy' &&
+      occasion.statement.options.null !== undefined &&
+      raises(occasion, 'featureNotSupported'),
   },
   {
-    what: 'fillfactor on a partitioned table is 42809',
-    releases: [16, Infinity],
-    meets: (occasion) => occasion.statement.kind !== 'copy' && fails(occasion, '22023'),
+    what: 'takes a lone \\. in CSV as data',
+    releases: [18, Infinity],
+    meets: (occasion) => copyDataMatches(occasion, true, /(^|[\r\n])\\\.[\r\n]/),
+  },
+  {
+    what: 'refuses \\. after other text on a line',
+    releases: [18, Infinity],
+    meets: (occasion) => copyDataMatches(occasion, false, /([^\r\n\\]|\\.)(\\\\)*\\\.[\r\n]/s),
   },
 ];
 
 export function differenceOn(release: number, occasion: Occasion): string | undefined {
-  const applies = ({ releases: [first, last], meets }: Difference): boolean =>
-    release >= first && release <= last && meets(occasion);
-  return DIFFERENCES.find(applies)?.what;
+  const found = DIFFERENCES.find(
+    ({ releases: [first, last], meets }) => release >= first && release <= last && meets(occasion),
+  );
+  return found && `PostgreSQL ${release}, unlike ${MODEL_RELEASE}, ${found.what}`;
 }

@@ -3,7 +3,6 @@ import { Unsupported } from '../errors.js';
 import type { Operation, OperationOf, TraceStatement as Statement } from '../language/operation.js';
 import type { Outcome } from '../language/outcome.js';
 import type { Settings } from '../language/settings.js';
-import { differenceOn } from '../releases.js';
 import { Dice } from './dice.js';
 import type { Feature, Profile } from './features.js';
 
@@ -123,8 +122,6 @@ export class Draft {
       const { outcome, hazard } = trial.execute(statement);
       if (hazard !== undefined || !wanted(outcome)) return false;
       if (outcome.kind === 'count' && outcome.count > MAX_LOAD_ROWS) return false;
-      if (differenceOn(this.profile.release ?? 15, { statement, catalog: this.catalog, outcome }))
-        return false;
     } catch (error) {
       if (error instanceof Unsupported) return false;
       throw error;

@@ -19,7 +19,7 @@ export interface TraceRequest {
   readonly seed: string;
   readonly index: number;
   readonly profile: Profile;
-  readonly newOracle: () => Oracle;
+  readonly newOracle: (release?: number) => Oracle;
 }
 
 /** The trace at one index of a campaign. It depends on no other trace. */
@@ -28,7 +28,7 @@ export function generateTrace({ seed, index, profile, newOracle }: TraceRequest)
   const faults = new Dice(`${seed}/${index}/faults`);
   const options = { seed: workload.int(0, 2 ** 31 - 1), numRuns: 1, unbiased: true };
   const sketch = fc.sample(sketches(profile), options)[0]!;
-  return fillIn(sketch, faults, profile, newOracle());
+  return fillIn(sketch, faults, profile, newOracle(profile.release));
 }
 
 function fillIn(sketch: Sketch, faults: Dice, profile: Profile, oracle: Oracle): Trace {

@@ -31,6 +31,17 @@ export function checkedInteger(type: IntegerName, value: Int): Int {
   return value;
 }
 
+/** Digits with something else after them. */
+export class IntegerSyntaxError extends SqlError {
+  /** Whether PostgreSQL 16, which knows more spellings, may answer otherwise. */
+  readonly readsOtherwiseLater: boolean;
+
+  constructor(overflows: boolean, unsigned: string) {
+    super(overflows ? 'numericOutOfRange' : 'invalidText');
+    this.readsOtherwiseLater = overflows || /^(0[xob]|\d+_)/i.test(unsigned);
+  }
+}
+
 const ZERO = 0x30;
 const MINUS = 0x2d;
 const PLUS = 0x2b;
@@ -60,8 +71,7 @@ export function parseInteger(type: IntegerName, bytes: Buffer, start: number, en
   while (at < end && isSpace(bytes[at]!)) at++;
   if (at < end) {
     // The server gathers digits as a negative number, so it meets an overflow before any junk.
-    checkedInteger(type, negated);
-    throw new SqlError('invalidText');
+    throw new IntegerSyntaxError(!fitsInteger(type, negated), bytes.toString('latin1', first, end));
   }
   return checkedInteger(type, negative ? negated : exact);
 }
