@@ -4,6 +4,7 @@ import { InputError } from '../../traces/errors.js';
 import type { CopyData } from '../../traces/language/copy.js';
 
 export interface Chunk {
+  /** The reader's own memory, which may be overwritten up to the bytes that are to be kept. */
   readonly bytes: Buffer;
   readonly isLast: boolean;
 }
@@ -29,6 +30,7 @@ function freshBytes(chunkBytes: number, keepBytes: number): number {
 }
 
 class InlineChunks implements ChunkReader {
+  private buffer = Buffer.alloc(0);
   private end = 0;
 
   constructor(
@@ -39,7 +41,11 @@ class InlineChunks implements ChunkReader {
   read(keepBytes: number): Chunk {
     const start = this.end - keepBytes;
     this.end = Math.min(this.end + freshBytes(this.chunkBytes, keepBytes), this.data.length);
-    return { bytes: this.data.subarray(start, this.end), isLast: this.end === this.data.length };
+    // The data belongs to the trace, which must not change.
+    if (this.buffer.length < this.end - start)
+      this.buffer = Buffer.allocUnsafe(2 * (this.end - start));
+    const length = this.data.copy(this.buffer, 0, start, this.end);
+    return { bytes: this.buffer.subarray(0, length), isLast: this.end === this.data.length };
   }
 
   close(): void {}

@@ -17,6 +17,8 @@ const DIGIT = Uint8Array.from({ length: 256 }, (_, byte) => {
   return Number.isNaN(digit) ? 16 : digit;
 });
 
+export const HEX_DIGIT = DIGIT;
+
 /** Splits lines that hold a backslash. The input stays as it is: the fields lie in a copy. */
 export class EscapedLineSplitter {
   private scratch = Buffer.alloc(0);

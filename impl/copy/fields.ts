@@ -8,6 +8,8 @@ export class Fields {
   bytes: Buffer = Buffer.alloc(0);
   /** How many fields the line has. Ranges are kept only for as many as the COPY expects. */
   count = 0;
+  /** Whether the line has no bytes at all. */
+  isBlank = false;
   readonly starts: Int32Array;
   readonly ends: Int32Array;
   private readonly nullBytes: Buffer;
@@ -33,17 +35,4 @@ export class Fields {
     for (let i = 0; i < nullBytes.length; i++) if (raw[start + i] !== nullBytes[i]) return false;
     return true;
   }
-}
-
-/** Cuts the lines of one format into fields. It does no I/O. */
-export interface Tokenizer {
-  readonly fields: Fields;
-  /** Set once the data has ended, which may be before the input does. */
-  readonly finished: boolean;
-  /** The bytes at the chunk's end that no whole line has used. */
-  readonly unusedBytes: number;
-  /** The chunk must begin where a line does. */
-  begin(bytes: Buffer, isLast: boolean): void;
-  /** Puts the next line in `fields`. False if the chunk holds no further whole line. */
-  nextLine(): boolean;
 }

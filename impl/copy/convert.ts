@@ -1,0 +1,105 @@
+/** Turns a field into its stored form where it lies, which never takes more room than its text. */
+import { SqlError } from '../../traces/errors.js';
+import { MAX_NAME_BYTES } from '../../traces/language/codec.js';
+import type { SqlType, TypeName } from '../../traces/values/type.js';
+import { HEX_DIGIT } from './escapes.js';
+import { storeLongInteger } from './integers.js';
+import { storeTimestamp } from './timestamps.js';
+
+const SPACE = 0x20;
+const BACKSLASH = 0x5c;
+const LOWER_X = 0x78;
+const INT8_BYTES = 8;
+
+/** The field is untouched, and the type's input function has to read it. */
+export const UNUSUAL = -1;
+
+/** The other types fit in 32 bits, so their values are no allocation. */
+export function isConverted(type: TypeName): boolean {
+  return type !== 'int2' && type !== 'int4' && type !== 'date';
+}
+
+/** Returns where the stored form ends, or `UNUSUAL`. It starts where the field does. */
+export function convertField(type: SqlType, bytes: Buffer, start: number, end: number): number {
+  switch (type.name) {
+    case 'text':
+      return end;
+    case 'timestamp':
+      return storeTimestamp(bytes, start, end) ? start + INT8_BYTES : UNUSUAL;
+    case 'int8':
+      return storeLongInteger(bytes, start, end) ? start + INT8_BYTES : UNUSUAL;
+    case 'varchar':
+      return type.length === undefined ? end : varcharEnd(bytes, start, end, type.length);
+    case 'name':
+      return nameEnd(bytes, start, end);
+    case 'bytea':
+      return storeBytea(bytes, start, end);
+    case 'bool':
+      return storeBoolean(bytes, start, end);
+    case 'int2':
+    case 'int4':
+    case 'date':
+      return UNUSUAL;
+  }
+}
+
+function continuesCharacter(byte: number): boolean {
+  return (byte & 0xc0) === 0x80;
+}
+
+/** Only spaces may lie beyond the limit, and they are cut off. */
+function varcharEnd(bytes: Buffer, start: number, end: number, limit: number): number {
+  if (end - start <= limit) return end;
+  let cut = start;
+  for (let characters = 0; cut < end; cut++) {
+    if (!continuesCharacter(bytes[cut]!) && ++characters > limit) break;
+  }
+  for (let at = cut; at < end; at++) if (bytes[at] !== SPACE) throw new SqlError('stringTooLong');
+  return cut;
+}
+
+function nameEnd(bytes: Buffer, start: number, end: number): number {
+  let cut = start + MAX_NAME_BYTES;
+  if (end <= cut) return end;
+  while (continuesCharacter(bytes[cut]!)) cut--;
+  return cut;
+}
+
+function storeBytea(bytes: Buffer, start: number, end: number): number {
+  if (end - start < 2 || bytes[start] !== BACKSLASH || bytes[start + 1] !== LOWER_X) {
+    for (let at = start; at < end; at++) if (bytes[at] === BACKSLASH) return UNUSUAL;
+    return end;
+  }
+  const digits = HEX_DIGIT;
+  let seen = 0;
+  for (let at = start + 2; at < end; at++) seen |= digits[bytes[at]!]!;
+  if (seen > 0x0f || (end - start) % 2 === 1) return UNUSUAL;
+  let out = start;
+  for (let at = start + 2; at < end; at += 2) {
+    bytes[out++] = (digits[bytes[at]!]! << 4) | digits[bytes[at + 1]!]!;
+  }
+  return out;
+}
+
+const TRUE_WORDS = ['t', 'true', '1', 'y', 'yes', 'on'];
+const FALSE_WORDS = ['f', 'false', '0', 'n', 'no', 'off'];
+
+function storeBoolean(bytes: Buffer, start: number, end: number): number {
+  for (let i = 0; i < TRUE_WORDS.length; i++) {
+    const isTrue = spells(TRUE_WORDS[i]!, bytes, start, end);
+    if (!isTrue && !spells(FALSE_WORDS[i]!, bytes, start, end)) continue;
+    bytes[start] = isTrue ? 1 : 0;
+    return start + 1;
+  }
+  return UNUSUAL;
+}
+
+function spells(word: string, bytes: Buffer, start: number, end: number): boolean {
+  if (end - start !== word.length) return false;
+  for (let i = 0; i < word.length; i++) {
+    const byte = bytes[start + i]!;
+    // Among the bytes from `@` on, this bit alone parts upper from lower case.
+    if ((byte < 0x40 ? byte : byte | 0x20) !== word.charCodeAt(i)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,45 @@
+/** Integers as they are usually written. Anything else is for the input function. */
+import * as format from '../tuple/format.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { writeWord } = format;
+
+const ZERO = 0x30;
+const MINUS = 0x2d;
+const WORD = 2 ** 32;
+
+export const NOT_PLAIN = -1;
+
+/** Any number of at most this many digits fits in 32 bits. */
+export const WORD_DIGITS = 9;
+
+/** From one to `WORD_DIGITS` bare digits, or `NOT_PLAIN`. */
+export function plainInteger(bytes: Buffer, start: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at]! - ZERO;
+    if (digit >>> 0 > 9) return NOT_PLAIN;
+    value = (Math.imul(value, 10) + digit) | 0;
+  }
+  return start < end ? value : NOT_PLAIN;
+}
+
+/** Replaces from 10 to 18 digits with their stored int8, which as a value would be an allocation. */
+export function storeLongInteger(bytes: Buffer, start: number, end: number): boolean {
+  const sign = bytes[start] === MINUS ? -1 : 1;
+  const first = sign < 0 ? start + 1 : start;
+  const middle = end - WORD_DIGITS;
+  if (middle <= first || middle - first > WORD_DIGITS) return false;
+  const billions = plainInteger(bytes, first, middle);
+  const rest = plainInteger(bytes, middle, end);
+  if (billions === NOT_PLAIN || rest === NOT_PLAIN) return false;
+  const low = (Math.imul(sign * billions, 1e9) + sign * rest) | 0;
+  writeWord(bytes, start, low);
+  writeWord(bytes, start + 4, highWord(sign * (billions * 1e9 + rest), low));
+  return true;
+}
+
+/** A double's error is far below a word, so with the exact low word it gives the exact high one. */
+export function highWord(roughly: number, low: number): number {
+  return Math.round((roughly - (low >>> 0)) / WORD);
+}

@@ -1,0 +1,116 @@
+/**
+ * What COPY's two formats share: chunks, encoding and line endings, as PostgreSQL 15 reads them.
+ *
+ *   | whole lines ........ | unfinished line | bad or cut-off character ...
+ *   0                  lineStart         validEnd
+ *
+ * Nothing is decided about a line until every byte that could matter is in the chunk, and bad
+ * encoding is an error only for the line that runs into it. So where chunks end changes nothing.
+ * A whole line is never scanned again, so its fields may be converted where they lie.
+ */
+import { isUtf8 } from 'node:buffer';
+import type { CopyFormat } from '../../traces/binder/plan.js';
+import { SqlError } from '../../traces/errors.js';
+import { validUtf8End } from '../../traces/values/characters.js';
+import { Fields, NULL_FIELD } from './fields.js';
+
+const LF = 0x0a;
+const CR = 0x0d;
+const MAX_CHARACTER_BYTES = 4;
+
+/** What `peek` finds in place of a byte. */
+export const END_OF_INPUT = -1;
+export const END_OF_CHUNK = -2;
+
+/** The first line's ending is the only one that later lines may have. */
+type LineEnding = '\n' | '\r\n' | '\r';
+
+/** Cuts the lines of one format into fields. It does no I/O. */
+export abstract class Tokenizer {
+  readonly fields: Fields;
+  /** Set once the data has ended, which may be before the input does. */
+  finished = false;
+  protected readonly delimiter: number;
+  protected ending: LineEnding | undefined = undefined;
+  /** A header is read as a line, but never split, so nothing in its fields can be wrong. */
+  protected awaitsHeader: boolean;
+
+  protected bytes: Buffer = Buffer.alloc(0);
+  protected validEnd = 0;
+  protected lineStart = 0;
+  private isLast = false;
+
+  constructor(format: CopyFormat, expectedFields: number) {
+    this.fields = new Fields(expectedFields, format);
+    this.delimiter = format.delimiterByte;
+    this.awaitsHeader = format.header;
+  }
+
+  /** The bytes at the chunk's end that no whole line has used. */
+  get unusedBytes(): number {
+    return this.bytes.length - this.lineStart;
+  }
+
+  /** The chunk must begin where a line does. */
+  begin(bytes: Buffer, isLast: boolean): void {
+    this.bytes = bytes;
+    this.isLast = isLast;
+    this.lineStart = 0;
+    this.validEnd = validEndOf(bytes);
+  }
+
+  /** Puts the next line in `fields`. False if the chunk holds no further whole line. */
+  abstract nextLine(): boolean;
+
+  protected skipHeader(): boolean {
+    this.awaitsHeader = false;
+    return this.nextLine();
+  }
+
+  /** Adds a field that is just as it is written. */
+  protected addField(start: number, end: number): void {
+    this.fields.add(this.fields.spellsNull(this.bytes, start, end) ? NULL_FIELD : start, end);
+  }
+
+  /** Passes the line ending or the end of input at `at`, and says whether a line ends there. */
+  protected endLine(at: number): boolean {
+    const byte = this.peek(at);
+    if (byte === END_OF_CHUNK) return false;
+    if (byte === END_OF_INPUT) return this.finishAt(at);
+
+    let ending: LineEnding = byte === LF ? '\n' : '\r';
+    if (byte === CR && (this.ending === undefined || this.ending === '\r\n')) {
+      const following = this.peek(at + 1);
+      if (following === END_OF_CHUNK) return false;
+      if (following === LF) ending = '\r\n';
+    }
+    this.ending ??= ending;
+    if (ending !== this.ending) throw new SqlError('badCopyFormat');
+    this.lineStart = at + ending.length;
+    return true;
+  }
+
+  /** Text before the end of the data is a last line, even without a line ending. */
+  protected finishAt(at: number): boolean {
+    this.finished = true;
+    return at > this.lineStart;
+  }
+
+  protected peek(at: number): number {
+    const { bytes, validEnd, isLast } = this;
+    if (at < validEnd) return bytes[at]!;
+    const doubtfulBytes = bytes.length - validEnd;
+    if (!isLast && doubtfulBytes < MAX_CHARACTER_BYTES) return END_OF_CHUNK;
+    if (doubtfulBytes > 0) throw new SqlError('badEncoding');
+    return END_OF_INPUT;
+  }
+}
+
+/** The native check is far faster, and a character that the chunk cuts off must not defeat it. */
+function validEndOf(bytes: Buffer): number {
+  let lastCharacter = Math.max(0, bytes.length - 1);
+  while (lastCharacter > 0 && (bytes[lastCharacter]! & 0xc0) === 0x80) lastCharacter--;
+  const head = bytes.subarray(0, lastCharacter);
+  const isHeadValid = isUtf8(head) && !head.includes(0);
+  return validUtf8End(bytes, isHeadValid ? lastCharacter : 0, bytes.length);
+}
