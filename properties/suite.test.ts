@@ -22,7 +22,7 @@ test(
         finished: ({ traces }) => traces === TRACES,
         async onFailure(original, index) {
           const failure = await shrinkAndSave(original, subject, SAVE_OPTIONS);
-          expect.fail(`Trace ${index} diverges. ${describeFailure(failure, subject.name)}`);
+          return expect.fail(`Trace ${index} diverges. ${describeFailure(failure, subject)}`);
         },
       }),
     );

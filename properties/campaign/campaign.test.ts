@@ -18,6 +18,7 @@ async function campaignOnMiscountingTarget(keepGoing: boolean) {
       finished: ({ traces }) => traces === TRACES,
       onFailure: async ({ finding }, index) => {
         failures.push({ signature: finding.signature, index });
+        return 'new';
       },
     }),
   );

@@ -11,8 +11,11 @@ export interface Campaign {
   /** Asked after each trace, so at least one runs. */
   readonly finished: (tally: Tally) => boolean;
   readonly keepGoing?: boolean;
-  /** Gets the first trace to fail with each signature. It may use the target, as shrinking does. */
-  readonly onFailure: (failure: Counterexample, index: number) => Promise<void>;
+  /**
+   * Gets each failing trace, until it calls one with that signature new: a known bug may share its
+   * signature with any other. It may use the target, as shrinking does.
+   */
+  readonly onFailure: (failure: Counterexample, index: number) => Promise<'known' | 'new'>;
   readonly onProgress?: (tally: Tally) => void;
 }
 
@@ -29,10 +32,10 @@ export async function runCampaign(campaign: Campaign): Promise<Tally> {
 
     const { finding } = result;
     if (finding && !signatures.has(finding.signature)) {
-      signatures.add(finding.signature);
-      await campaign.onFailure({ trace, finding }, index);
+      const verdict = await campaign.onFailure({ trace, finding }, index);
+      if (verdict === 'new') signatures.add(finding.signature);
     }
-    if ((finding && !campaign.keepGoing) || campaign.finished(tally)) return tally;
+    if ((signatures.size > 0 && !campaign.keepGoing) || campaign.finished(tally)) return tally;
     // The engine never waits for anything, which would starve timers and output.
     await setImmediate();
   }

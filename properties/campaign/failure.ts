@@ -1,16 +1,18 @@
 /** From a divergence to the files that someone can replay. */
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../traces/errors.js';
 import { traceToJson } from '../../traces/files/json.js';
+import { type KnownBug, recognise } from '../known/known-bug.js';
 import { reproducer } from '../report/reproducer.js';
 import { traceFingerprint } from '../runner/digest.js';
-import { type Counterexample, shrink } from '../shrink/shrink.js';
-import type { Subject } from '../targets/subject.js';
+import { type Counterexample, shrinkWithin } from '../shrink/shrink.js';
+import { type Subject, titleOf } from '../targets/subject.js';
 
 export interface SavedFailure extends Counterexample {
   readonly jsonPath: string;
   readonly sqlPath: string;
+  readonly knownBug?: KnownBug;
 }
 
 export interface SaveOptions {
@@ -27,7 +29,7 @@ export async function shrinkAndSave(
   const paths = { jsonPath: `${stem}.json`, sqlPath: `${stem}.sql` };
   const save = (failure: Counterexample): SavedFailure => {
     const json = traceToJson(failure.trace);
-    const sql = reproducer(failure, subject.name);
+    const sql = reproducer(failure, titleOf(subject));
     try {
       mkdirSync(directory, { recursive: true });
       writeFileSync(paths.jsonPath, json);
@@ -40,8 +42,12 @@ export async function shrinkAndSave(
 
   // Shrinking may be interrupted, or kill the target for good, and the finding must outlive that.
   save(original);
-  const deadline = performance.now() + shrinkLimitMs;
-  return save(await shrink(original, subject.target, () => performance.now() >= deadline));
+  const shrunk = await shrinkWithin(shrinkLimitMs, original, subject.target);
+  return { ...save(shrunk), knownBug: recognise(subject.knownBugs ?? [], shrunk) };
+}
+
+export function discard({ jsonPath, sqlPath }: SavedFailure): void {
+  for (const path of [jsonPath, sqlPath]) rmSync(path);
 }
 
 /** The hash keeps one campaign from overwriting what another has found. */

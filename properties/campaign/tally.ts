@@ -1,7 +1,7 @@
 import type { Trace } from '../../traces/language/trace.js';
 import type { Result } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
-import { isLoad } from '../runner/load.js';
+import { loadsRows } from '../runner/load.js';
 import type { Sightings } from '../targets/probe.js';
 
 /** What a campaign has covered. Every field is a sum or a union, so order plays no part. */
@@ -15,17 +15,20 @@ export class Tally {
   crossingLoads = 0;
   readonly crashStates = new Set<string>();
   readonly freedoms = new Map<string, number>();
+  /** Traces that ended with no verdict, by cause. */
+  readonly unsure = { hazard: 0, freedom: 0 };
   digest = EMPTY_DIGEST;
 
   add(trace: Trace, result: Result, sightings?: Sightings): void {
-    const { steps, finding } = result;
-    const ran = finding ? trace.operations.slice(0, finding.index + 1) : trace.operations;
+    const { steps, unsure, reached } = result;
+    const ran = trace.operations.slice(0, reached);
     this.traces++;
+    if (unsure) this.unsure[unsure.cause]++;
     this.operations += ran.length;
     this.crashes += ran.filter((operation) => operation.kind === 'crash').length;
-    this.loads += ran.filter(isLoad).length;
+    this.loads += ran.filter(loadsRows).length;
     for (const { operation, outcome, freedom } of steps) {
-      if (isLoad(operation) && outcome.kind !== 'error') this.successfulLoads++;
+      if (loadsRows(operation) && outcome.kind !== 'error') this.successfulLoads++;
       if (freedom !== undefined) this.freedoms.set(freedom, (this.freedoms.get(freedom) ?? 0) + 1);
     }
     this.crossingLoads += sightings?.crossingLoads ?? 0;

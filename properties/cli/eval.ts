@@ -6,13 +6,14 @@ import { locating } from './source.js';
 
 export interface EvalOptions {
   readonly target: string;
+  readonly pgBin?: string;
   readonly dataDir?: string;
 }
 
 export async function evalScript(path: string, options: EvalOptions): Promise<ExitStatus> {
   // A COPY's file stays a path, so that the engine can read it a chunk at a time.
   const loaded = await loadTrace(path);
-  await withSubject(options.target, { dataDir: options.dataDir }, (subject) =>
+  await withSubject(options.target, { dataDir: options.dataDir, pgBin: options.pgBin }, (subject) =>
     locating(loaded, async () => {
       for await (const text of evaluate(loaded.trace, subject)) {
         // Whoever watches the output takes it as an acknowledgement, so it must not lag behind.

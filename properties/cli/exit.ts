@@ -12,6 +12,10 @@ export const EXIT = {
 
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
 
+export function verdictOn(failures: readonly { readonly known: boolean }[]): ExitStatus {
+  return failures.every(({ known }) => known) ? EXIT.ok : EXIT.diverges;
+}
+
 export function explain(error: unknown): { status: ExitStatus; message: string } {
   if (error instanceof InputError) return { status: EXIT.badInput, message: error.message };
   if (error instanceof TargetUnavailable) return { status: EXIT.cannotRun, message: error.message };

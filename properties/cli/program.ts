@@ -9,7 +9,15 @@ import type { RunOptions } from './run.js';
 import type { ShrinkOptions } from './shrink.js';
 
 const target = (fallback: string): Option =>
-  new Option('--target <target>', 'impl, impl:STRATEGY, model or pglite').default(fallback);
+  new Option('--target <target>', 'impl, impl:STRATEGY, model, pglite or postgres').default(
+    fallback,
+  );
+
+const pgBin = (): Option =>
+  new Option(
+    '--pg-bin <dir>',
+    "PostgreSQL's programs, for --target postgres (default: from pg_config)",
+  ).argParser(nonEmpty);
 
 const seed = (description: string): Option =>
   new Option('--seed <seed>', description).argParser(nonEmpty);
@@ -40,6 +48,7 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .command('run')
     .description('generate traces, check them against a target, and shrink any failure')
     .addOption(target('impl'))
+    .addOption(pgBin())
     .addOption(seed('any text; the same seed gives the same traces (default: a new one)'))
     .addOption(
       new Option('--traces <n>', 'how many traces to check')
@@ -66,8 +75,10 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .description('check saved traces, or one trace of a campaign, against a target')
     .argument('[file...]', 'traces, as JSON or SQL')
     .addOption(target('impl'))
+    .addOption(pgBin())
     .addOption(seed("the campaign's seed"))
     .option('--index <i>', "the trace's position in the campaign, from 0", integerFrom(0))
+    .addOption(shrinkTime())
     .addOption(json())
     .action(async (files: string[], options: ReplayOptions) => {
       const { replay } = await import('./replay.js');
@@ -79,6 +90,7 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .description('run a script on one target, and print what psql -qAt would')
     .argument('<file>', 'a trace, as SQL or JSON')
     .addOption(target('model'))
+    .addOption(pgBin())
     .option('--data-dir <dir>', 'run the engine on real files here, and keep them', nonEmpty)
     .action(async (file: string, options: EvalOptions) => {
       const { evalScript } = await import('./eval.js');
@@ -90,6 +102,7 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .description('make a failing trace as small as it can be')
     .argument('<file>', 'a trace, as JSON or SQL')
     .addOption(target('impl'))
+    .addOption(pgBin())
     .addOption(out())
     .addOption(shrinkTime())
     .addOption(json())

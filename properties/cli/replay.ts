@@ -1,18 +1,23 @@
 import { InputError } from '../../traces/errors.js';
 import type { LoadedTrace } from '../../traces/files/load.js';
-import { describeFinding } from '../report/finding.js';
+import { identify } from '../known/identify.js';
+import { describeFinding, describeUnsure } from '../report/finding.js';
 import { counted, oneLine } from '../report/text.js';
+import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { withSubject } from '../targets/open.js';
 import { type Subject, asRunBy } from '../targets/subject.js';
 import { VERSION } from '../version.js';
-import { EXIT, type ExitStatus } from './exit.js';
+import { type ExitStatus, verdictOn } from './exit.js';
 import { outputFor } from './output.js';
 import { loadInlined, locating } from './source.js';
 
 export interface ReplayOptions {
   readonly target: string;
+  readonly pgBin?: string;
+  /** In milliseconds. */
+  readonly shrinkTime: number;
   readonly seed?: string;
   readonly index?: number;
   readonly json?: boolean;
@@ -23,7 +28,7 @@ interface Source extends LoadedTrace {
 }
 
 export function replay(paths: readonly string[], options: ReplayOptions): Promise<ExitStatus> {
-  return withSubject(options.target, {}, async (subject) => {
+  return withSubject(options.target, { pgBin: options.pgBin }, async (subject) => {
     const { say, result } = outputFor(options);
     const sources = await sourcesOf(paths, options, subject);
     if (options.seed !== undefined) {
@@ -31,27 +36,45 @@ export function replay(paths: readonly string[], options: ReplayOptions): Promis
     }
 
     const failures = [];
+    const unsureTraces = [];
     let operations = 0;
     let digest = EMPTY_DIGEST;
     for (const source of sources) {
       const trace = asRunBy(subject, source.trace);
       const checked = await locating(source, () => checkTrace(trace, subject.target));
-      const { finding } = checked;
-      operations += finding ? finding.index + 1 : trace.operations.length;
+      const { finding, unsure } = checked;
+      operations += checked.reached;
       digest = combineDigests(digest, digestOf(trace, checked));
+      if (unsure) {
+        const { cause, index, reason } = unsure;
+        unsureTraces.push({ trace: source.name, cause, index, reason });
+        say([`UNSURE ${oneLine(source.placeOf(index))}`, ...describeUnsure(unsure)].join('\n  '));
+        continue;
+      }
       if (finding === undefined) {
         say(`PASS ${oneLine(source.name)} (${counted(trace.operations.length, 'operation')})`);
         continue;
       }
       const { signature, index, expected, observed } = finding;
       const place = index < 0 ? source.name : source.placeOf(index);
-      failures.push({ signature, known: false, trace: source.name, index, expected, observed });
-      say([`FAIL ${oneLine(place)}`, ...describeFinding(finding)].join('\n  '));
+      const bug = (await identify({ trace, finding }, subject, options.shrinkTime))?.name;
+      const known = bug !== undefined;
+      failures.push({ signature, known, bug, trace: source.name, index, expected, observed });
+      const heading = known ? `KNOWN ${oneLine(place)} (${bug})` : `FAIL ${oneLine(place)}`;
+      say([heading, ...describeFinding(finding)].join('\n  '));
     }
 
     const traces = sources.length;
-    result({ version: VERSION, target: subject.name, traces, operations, digest, failures });
-    return failures.length > 0 ? EXIT.diverges : EXIT.ok;
+    result({
+      version: VERSION,
+      target: subject.name,
+      traces,
+      operations,
+      digest,
+      unsure: unsureTraces,
+      failures,
+    });
+    return verdictOn(failures);
   });
 }
 
@@ -63,7 +86,11 @@ async function sourcesOf(
 ): Promise<Source[]> {
   if (paths.length > 0 && seed === undefined && index === undefined) {
     const sources = [];
-    for (const name of paths) sources.push({ name, ...(await loadInlined(name)) });
+    for (const name of paths) {
+      const loaded = await loadInlined(name);
+      await locating(loaded, async () => refuseUnlessCapable(subject, loaded.trace));
+      sources.push({ name, ...loaded });
+    }
     return sources;
   }
   if (paths.length > 0 || seed === undefined || index === undefined) {

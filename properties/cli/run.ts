@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { runCampaign } from '../campaign/campaign.js';
-import { type SavedFailure, shrinkAndSave } from '../campaign/failure.js';
+import { Failures } from '../campaign/failures.js';
 import type { Tally } from '../campaign/tally.js';
 import { describeFailure } from '../report/failure.js';
 import { describeSummary, summarise } from '../report/summary.js';
 import { command, oneLine } from '../report/text.js';
 import { withSubject } from '../targets/open.js';
+import { flagsOf, titleOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
-import { EXIT, type ExitStatus } from './exit.js';
+import { type ExitStatus, verdictOn } from './exit.js';
 import { outputFor } from './output.js';
 import { Progress } from './progress.js';
 import type { ShrinkOptions } from './shrink.js';
@@ -21,17 +22,17 @@ export interface RunOptions extends ShrinkOptions {
 }
 
 export function run(options: RunOptions): Promise<ExitStatus> {
-  return withSubject(options.target, { probed: true }, async (subject) => {
+  return withSubject(options.target, { probed: true, pgBin: options.pgBin }, async (subject) => {
     const { say, result } = outputFor(options);
     const seed = options.seed ?? randomBytes(4).toString('hex');
-    say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, target ${subject.name})`);
+    say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, target ${titleOf(subject)})`);
 
     const startMs = performance.now();
     const elapsedMs = (): number => performance.now() - startMs;
     const fractionDone = ({ traces }: Tally): number =>
       options.time === undefined ? traces / options.traces : elapsedMs() / options.time;
     const saveOptions = { directory: options.out, shrinkLimitMs: options.shrinkTime };
-    const failures: SavedFailure[] = [];
+    const failures = new Failures(subject, saveOptions);
     const progress = new Progress();
 
     const tally = await runCampaign({
@@ -42,18 +43,24 @@ export function run(options: RunOptions): Promise<ExitStatus> {
       onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
       async onFailure(original, index) {
         progress.hide();
-        const flags = ['--target', subject.name, '--seed', seed, '--index', String(index)];
+        const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
         say(`\nTrace ${index} diverges: ${oneLine(original.finding.signature)}`);
         say(`  ${command('replay', ...flags)}`);
-        const failure = await shrinkAndSave(original, subject, saveOptions);
-        failures.push(failure);
-        say(describeFailure(failure, subject.name));
+        const { failure, repeats } = await failures.add(original);
+        say(repeats ? `The known bug ${repeats.name} again.` : describeFailure(failure, subject));
+        return failure.knownBug ? 'known' : 'new';
       },
     }).finally(() => progress.hide());
 
-    const summary = summarise({ subject, seed, tally, failures, elapsedMs: elapsedMs() });
+    const summary = summarise({
+      subject,
+      seed,
+      tally,
+      failures: failures.saved,
+      elapsedMs: elapsedMs(),
+    });
     if (!options.json) say(describeSummary(summary));
     result(summary);
-    return failures.length > 0 ? EXIT.diverges : EXIT.ok;
+    return verdictOn(summary.failures);
   });
 }

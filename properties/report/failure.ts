@@ -1,12 +1,13 @@
 import { traceToSql } from '../../traces/sql/write.js';
 import type { SavedFailure } from '../campaign/failure.js';
+import { type Subject, flagsOf } from '../targets/subject.js';
 import { describeFinding } from './finding.js';
 import { abbreviated, command, counted, oneLine } from './text.js';
 
 const MAX_SQL_LINES = 40;
 const MAX_LINE_LENGTH = 200;
 
-export function describeFailure(failure: SavedFailure, targetName: string): string {
+export function describeFailure(failure: SavedFailure, subject: Subject): string {
   const sql = traceToSql(failure.trace).trimEnd().split('\n');
   const shown = sql.slice(0, MAX_SQL_LINES).map(printable);
   if (sql.length > shown.length) shown.push(`… and ${counted(sql.length - shown.length, 'line')}`);
@@ -17,8 +18,9 @@ export function describeFailure(failure: SavedFailure, targetName: string): stri
     '',
     ...describeFinding(failure.finding).map((line) => `  ${line}`),
     '',
+    ...(failure.knownBug ? [`This is the known bug ${failure.knownBug.name}.`] : []),
     `Saved as ${failure.jsonPath} and .sql. To replay it:`,
-    `  ${command('replay', '--target', targetName, failure.sqlPath)}`,
+    `  ${command('replay', ...flagsOf(subject), failure.sqlPath)}`,
     '',
   ].join('\n');
 }
@@ -31,16 +33,19 @@ function printable(line: string): string {
 export interface FailureJson {
   readonly signature: string;
   readonly known: boolean;
+  /** The name of the known bug, if it is one. */
+  readonly bug?: string;
   readonly operations: number;
   readonly trace: string;
   readonly sql: string;
 }
 
-export function failureJson({ finding, trace, jsonPath, sqlPath }: SavedFailure): FailureJson {
+export function failureJson(failure: SavedFailure): FailureJson {
+  const { finding, trace, jsonPath, sqlPath, knownBug } = failure;
   return {
     signature: finding.signature,
-    // No target has a list of known bugs.
-    known: false,
+    known: knownBug !== undefined,
+    bug: knownBug?.name,
     operations: trace.operations.length,
     trace: jsonPath,
     sql: sqlPath,

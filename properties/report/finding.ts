@@ -1,8 +1,9 @@
-import { isStatement } from '../../traces/language/operation.js';
+import type { Statement } from '../../traces/language/operation.js';
 import type { TextRow } from '../../traces/language/outcome.js';
 import { statementToSql } from '../../traces/sql/write.js';
 import type { Finding, Observed } from '../runner/finding.js';
 import { rowDifference } from '../runner/row-difference.js';
+import type { Unsure } from '../runner/unsure.js';
 import { abbreviated, counted, number, oneLine } from './text.js';
 
 const MAX_ROWS_SHOWN = 5;
@@ -14,22 +15,42 @@ export function describeFinding(finding: Finding): string[] {
     `failure:  ${finding.signature}`,
     `at:       ${moment(finding)}`,
     `expected: ${describe(finding.expected)}`,
-    `observed: ${describe(finding.observed)}`,
+    // The further lines of an exception are a server's log.
+    ...describe(finding.observed)
+      .split('\n')
+      .map((line) => `observed: ${line}`),
     ...describeRows(finding),
   ];
   return lines.map((line) => oneLine(abbreviated(line, MAX_LINE_LENGTH)));
 }
 
+export function describeUnsure({ cause, index, statement, reason }: Unsure): string[] {
+  const why =
+    cause === 'hazard'
+      ? `this statement has no one right answer: ${reason}`
+      : `after an answer that a freedom allows, ${reason}`;
+  const lines = [`at:       operation ${index + 1}: ${sqlOf(statement)}`, `why:      ${why}`];
+  return lines.map((line) => oneLine(abbreviated(line, MAX_LINE_LENGTH)));
+}
+
+function sqlOf(statement: Statement): string {
+  if (statement.kind === 'connection') return `the switch to connection ${statement.id}`;
+  return statementToSql(statement).replace(/\n\s*/g, ' ');
+}
+
 function moment({ property, index, operation }: Finding): string {
   if (operation === undefined) return 'the start, while emptying the database';
   const position = `operation ${index + 1}`;
-  if (!isStatement(operation)) return `${position}, a ${operation.kind}`;
-  const sql = statementToSql(operation).replace(/\n\s*/g, ' ');
+  if (operation.kind === 'crash' || operation.kind === 'timing')
+    return `${position}, a ${operation.kind}`;
+  const sql = sqlOf(operation);
   switch (property) {
     case 'outcome':
       return `${position}: ${sql}`;
     case 'recovery':
       return `after the crash at ${position}: ${sql}`;
+    case 'freedom':
+      return `after ${position}: ${sql}`;
     case 'final-state':
       return `after the last operation: ${sql}`;
   }

@@ -1,5 +1,6 @@
 import type { SavedFailure } from '../campaign/failure.js';
 import type { Tally } from '../campaign/tally.js';
+import type { Unsure } from '../runner/unsure.js';
 import type { Subject } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { type FailureJson, failureJson } from './failure.js';
@@ -9,8 +10,11 @@ import { counted, number } from './text.js';
 export interface Summary {
   readonly version: string;
   readonly target: string;
+  readonly serverVersion?: string;
   readonly seed: string;
   readonly traces: number;
+  /** Traces that ended with no verdict, by cause. */
+  readonly unsure: Readonly<Record<Unsure['cause'], number>>;
   readonly operations: number;
   readonly crashes: number;
   /** Zero on a target whose disk we cannot see. */
@@ -38,8 +42,10 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
   return {
     version: VERSION,
     target: subject.name,
+    serverVersion: subject.serverVersion,
     seed,
     traces: tally.traces,
+    unsure: tally.unsure,
     operations: tally.operations,
     crashes: tally.crashes,
     crashStates: tally.crashStates.size,
@@ -55,7 +61,9 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
 }
 
 export function describeSummary(summary: Summary): string {
-  const { traces, operations, loads, crossingLoads, failures } = summary;
+  const { traces, operations, loads, crossingLoads, unsure, failures } = summary;
+  const known = failures.flatMap(({ bug }) => bug ?? []);
+  const news = failures.length - known.length;
   const share = (part: number): string => `${((100 * part) / Math.max(loads, 1)).toFixed(1)}%`;
   const probed = crossingLoads !== null;
   const freedoms = Object.entries(summary.freedoms).map(([name, uses]) => {
@@ -63,19 +71,27 @@ export function describeSummary(summary: Summary): string {
   });
   const rows = [
     row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s`),
+    row(
+      'no verdict',
+      `${number(unsure.hazard)} differ after a statement with no one right answer`,
+      `${number(unsure.freedom)} leave the language through a freedom`,
+    ),
     row('operations', `${number(operations)}, ${(operations / traces).toFixed(1)} a trace`),
     row('crashes', number(summary.crashes)),
     probed ? row('crash states', `${number(summary.crashStates)} distinct disk images`) : [],
     row('loads', `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`),
     probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
     row('freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])),
+    row('known bugs', ...known),
     row('not checked', ...summary.unchecked),
     row('digest', summary.digest),
   ];
+  const scope = unsure.hazard + unsure.freedom > 0 ? 'every trace with a verdict' : 'every trace';
+  const exception = known.length > 0 ? `, apart from ${counted(known.length, 'known bug')}` : '';
   const verdict =
-    failures.length === 0
-      ? `PASS: ${summary.target} agrees with the model on every trace.`
-      : `FAIL: ${summary.target} diverges from the model in ${counted(failures.length, 'way')}.`;
+    news === 0
+      ? `PASS: ${summary.target} agrees with the model on ${scope}${exception}.`
+      : `FAIL: ${summary.target} diverges from the model in ${counted(news, 'way')}.`;
   return ['', ...rows.flat(), '', verdict].join('\n');
 }
 

@@ -1,12 +1,18 @@
 /**
  * Runs a trace on the model and on a target, in step, until they diverge.
  *
- * The runner reads tables of its own accord only after a recovery and at the end. A read sets hint
- * bits, so more reads would hide crash bugs.
+ * The runner reads tables of its own accord only after a recovery, at the end, and where the model
+ * must learn what a freedom left open. A read sets hint bits, so more reads would hide crash bugs.
  */
+import { HAZARDS } from '../../model/hazards.js';
 import { Model, type Prediction } from '../../model/model.js';
 import { InputError, Unsupported } from '../../traces/errors.js';
-import type { Operation, OperationOf, Statement } from '../../traces/language/operation.js';
+import {
+  type Operation,
+  type OperationOf,
+  type Statement,
+  WRITER,
+} from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { type Target, TargetUnavailable } from '../targets/target.js';
@@ -17,47 +23,56 @@ import {
   type Property,
   findingOf,
 } from './finding.js';
-import { RefusedOperation } from './refused.js';
+import { RefusedOperation, refuseUnlessInLanguage } from './refused.js';
+import type { Unsure } from './unsure.js';
 
 /** An operation on which model and target agree. */
 export interface Step {
   /** Steps of any property but `outcome` are the runner's own. */
   readonly property: Property;
-  readonly operation: Operation;
+  readonly operation: Operation | Statement;
   readonly outcome: Outcome;
   readonly freedom?: string;
 }
 
+/** A trace with neither a finding nor a reason to be unsure has passed. */
 export interface Result {
   readonly steps: readonly Step[];
   readonly finding?: Finding;
+  readonly unsure?: Unsure;
+  /** How many of the trace's operations were reached. */
+  readonly reached: number;
 }
 
-/** COPY data must be inline. Throws `RefusedOperation` if the trace leaves the language. */
+/** COPY data must be inline. Throws `RefusedOperation` if the trace is outside the language. */
 export async function checkTrace(trace: Trace, target: Target): Promise<Result> {
   const check = new Check(target);
-  const divergence = await check.run(trace);
-  return { steps: check.steps, finding: divergence && findingOf(divergence) };
+  const stop = await check.run(trace);
+  if (stop?.unsure?.cause === 'freedom') refuseUnlessInLanguage(trace);
+  return { steps: check.steps, reached: check.index + 1, ...stop };
 }
 
-type Checked = Promise<Divergence | undefined>;
+/** Nothing, if checking goes on. */
+type Checked = Promise<Pick<Result, 'finding' | 'unsure'> | undefined>;
 
 class Check {
   readonly steps: Step[] = [];
+  index = -1;
   private readonly model = new Model();
-  private index = -1;
+  /** The first statement since which the target's state may rightly differ from the model's. */
+  private hazard: Unsure | undefined;
 
   constructor(private readonly target: Target) {}
 
   async run(trace: Trace): Checked {
     const observed = await observe(() => this.target.reset(trace.settings).then(() => DONE));
     if (observed.kind === 'exception') {
-      return { property: 'outcome', index: this.index, expected: DONE, observed };
+      return this.diverged({ property: 'outcome', expected: DONE, observed });
     }
     for (const [index, operation] of trace.operations.entries()) {
       this.index = index;
-      const divergence = await this.perform(operation);
-      if (divergence) return divergence;
+      const stop = await this.perform(operation);
+      if (stop) return stop;
     }
     return this.finish();
   }
@@ -67,27 +82,33 @@ class Check {
       case 'timing':
         return undefined;
       case 'crash':
-        return (await this.crash(operation)) ?? this.audit('recovery');
+        return (
+          (await this.crash(operation)) ?? (await this.settle('recovery')) ?? this.audit('recovery')
+        );
       default:
-        return this.compare('outcome', operation);
+        return this.execute('outcome', operation);
     }
   }
 
-  /** An open transaction's rows are checked, and then that they go away. */
+  /** The rows of the writer's open transaction are checked, and then that they go away. */
   private async finish(): Checked {
+    if (this.model.connection !== WRITER) {
+      const stop = await this.execute('final-state', { kind: 'connection', id: WRITER });
+      if (stop) return stop;
+    }
     const { status } = this.model;
     if (status === 'idle') return this.audit('final-state');
     return (
       (status === 'open' ? await this.audit('final-state') : undefined) ??
-      (await this.compare('final-state', { kind: 'rollback' })) ??
+      (await this.execute('final-state', { kind: 'rollback' })) ??
       this.audit('final-state')
     );
   }
 
   private async audit(property: Property): Checked {
     for (const read of this.model.audit()) {
-      const divergence = await this.compare(property, read);
-      if (divergence) return divergence;
+      const stop = await this.execute(property, read);
+      if (stop) return stop;
     }
     return undefined;
   }
@@ -96,15 +117,45 @@ class Check {
     this.model.crash();
     const observed = await observe(() => this.target.crash(operation).then(() => DONE));
     if (observed.kind === 'exception') {
-      return { property: 'recovery', index: this.index, operation, expected: DONE, observed };
+      return this.diverged({ property: 'recovery', operation, expected: DONE, observed });
     }
     this.steps.push({ property: 'outcome', operation, outcome: DONE });
     return undefined;
   }
 
-  private async compare(property: Property, operation: Statement): Checked {
-    // The model goes first, so that nothing outside the language ever reaches the target.
-    const prediction = this.predict(operation);
+  private async execute(property: Property, statement: Statement): Checked {
+    const { index } = this;
+    let prediction;
+    try {
+      // The model goes first, so that nothing outside the language ever reaches the target.
+      prediction = this.model.execute(statement);
+    } catch (error) {
+      if (!(error instanceof Unsupported)) throw error;
+      if (!this.steps.some(({ freedom }) => freedom)) throw new RefusedOperation(index, error);
+      return { unsure: { cause: 'freedom', index, statement, reason: error.message } };
+    }
+
+    const earlier = this.hazard;
+    const reason = prediction.hazard;
+    if (reason !== undefined) this.hazard ??= { cause: 'hazard', index, statement, reason };
+    const stop = await this.compare(property, statement, prediction);
+    if (stop) return stop;
+    // A read or an error leaves nothing behind that could differ, except for the locks it holds.
+    const leftNothing = statement.kind === 'select' || this.steps.at(-1)?.outcome.kind === 'error';
+    if (leftNothing && reason !== HAZARDS.locks) this.hazard = earlier;
+    return this.settle('freedom');
+  }
+
+  /** Lets the model learn what a freedom has left open, before anything can build on it. */
+  private async settle(property: Property): Checked {
+    for (const observation of this.model.observations()) {
+      const stop = await this.compare(property, observation.statement, observation);
+      if (stop) return stop;
+    }
+    return undefined;
+  }
+
+  private async compare(property: Property, operation: Statement, prediction: Prediction): Checked {
     const observed = await observe(() => this.target.execute(operation));
     if (observed.kind !== 'exception') {
       const verdict = prediction.judge(observed);
@@ -112,21 +163,17 @@ class Check {
         this.steps.push({ property, operation, outcome: observed, freedom: verdict.freedom });
         return undefined;
       }
-      // The model's answer is then only one of several, so another one proves nothing.
-      if (prediction.hazard !== undefined) {
-        const refusal = new Unsupported(`a statement for which ${prediction.hazard}`);
-        throw new RefusedOperation(this.index, refusal);
-      }
     }
-    return { property, index: this.index, operation, expected: prediction.outcome, observed };
+    return this.diverged({ property, operation, expected: prediction.outcome, observed });
   }
 
-  private predict(statement: Statement): Prediction {
-    try {
-      return this.model.execute(statement);
-    } catch (error) {
-      throw error instanceof Unsupported ? new RefusedOperation(this.index, error) : error;
+  /** After a hazard the model's answer is one of several, but to die or hang is never among them. */
+  private async diverged(divergence: Omit<Divergence, 'index'>): Checked {
+    const { observed } = divergence;
+    if (this.hazard && (observed.kind !== 'exception' || observed.refusal)) {
+      return { unsure: this.hazard };
     }
+    return { finding: findingOf({ ...divergence, index: this.index }) };
   }
 }
 
@@ -135,6 +182,7 @@ async function observe(action: () => Promise<Outcome>): Promise<Observed> {
     return await action();
   } catch (error) {
     if (error instanceof TargetUnavailable || error instanceof InputError) throw error;
-    return { kind: 'exception', message: String(error) };
+    const refusal = error instanceof Unsupported;
+    return { kind: 'exception', message: String(error), ...(refusal && { refusal }) };
   }
 }

@@ -13,7 +13,10 @@ export function traceFingerprint(trace: Trace): string {
   return createHash('sha256').update(traceToJson(trace)).digest('hex');
 }
 
-export function digestOf(trace: Trace, { steps, finding }: Result): string {
+export function digestOf(
+  trace: Trace,
+  { steps, finding }: Pick<Result, 'steps' | 'finding'>,
+): string {
   const hash = createHash('sha256').update(traceToJson(trace));
   for (const { outcome } of steps) hash.update(`\n${canonical(outcome)}`);
   if (finding) hash.update(`\n${finding.signature}\n${canonical(finding.observed)}`);

@@ -3,11 +3,13 @@ import type { Trace } from '../../traces/language/trace.js';
 import { psqlOutput, psqlTiming } from '../report/psql.js';
 import { ModelTarget } from '../targets/model.js';
 import type { Subject } from '../targets/subject.js';
+import { refuseUnlessCapable } from './capability.js';
 import { RefusedOperation } from './refused.js';
 
 /** Runs a script on one target, comparing nothing. Yields what psql prints for each statement. */
 export async function* evaluate(trace: Trace, subject: Subject): AsyncGenerator<string> {
   const { target } = subject;
+  refuseUnlessCapable(subject, trace);
   // A server would run anything, so the model goes ahead of it to refuse what the language omits.
   const gate = subject.knowsLanguage ? undefined : new ModelTarget();
   let timing = false;

@@ -1,21 +1,23 @@
-import type { Operation } from '../../traces/language/operation.js';
+import type { Operation, Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
 import { rowDifference } from './row-difference.js';
 
 /**
  * What must hold. `outcome`: each operation answers as the model does. `recovery`: a crash leaves
- * the model's rows. `final-state`: so does the whole trace.
+ * the model's rows. `final-state`: so does the whole trace. `freedom`: what a freedom leaves open
+ * stays within its rule.
  */
-export type Property = 'outcome' | 'recovery' | 'final-state';
+export type Property = 'outcome' | 'recovery' | 'final-state' | 'freedom';
 
-export type Observed = Outcome | Readonly<{ kind: 'exception'; message: string }>;
+/** `refusal` marks a target's own claim that the statement is outside the language. */
+export type Observed = Outcome | Readonly<{ kind: 'exception'; message: string; refusal?: true }>;
 
 export interface Divergence {
   readonly property: Property;
   /** The position in the trace of the operation that diverges, or of the last one before it. */
   readonly index: number;
   /** One of the trace's operations or of the runner's own. Absent if the target fails to reset. */
-  readonly operation?: Operation;
+  readonly operation?: Operation | Statement;
   readonly expected: Outcome;
   readonly observed: Observed;
 }

@@ -1,9 +1,13 @@
-import type { Operation, OperationOf } from '../../traces/language/operation.js';
+import type { Operation, OperationOf, Statement } from '../../traces/language/operation.js';
 
-const LOAD_KINDS = ['insertValues', 'insertSelect', 'copy', 'createTableAs'] as const;
+/** The loads that spell out their rows or their query. */
+export type Load = OperationOf<'insertValues' | 'insertSelect' | 'copy' | 'createTableAs'>;
 
-export type Load = OperationOf<(typeof LOAD_KINDS)[number]>;
+export function isLoad(operation: Operation | Statement): operation is Load {
+  return ['insertValues', 'insertSelect', 'copy', 'createTableAs'].includes(operation.kind);
+}
 
-export function isLoad(operation: Operation): operation is Load {
-  return LOAD_KINDS.some((kind) => kind === operation.kind);
+/** Whether a campaign counts it as a load. REFRESH is one, and nothing WITH NO DATA is. */
+export function loadsRows(operation: Operation | Statement): boolean {
+  return (isLoad(operation) || operation.kind === 'refresh') && !('noData' in operation);
 }

@@ -16,6 +16,15 @@ export interface Counterexample {
   readonly finding: Finding;
 }
 
+export function shrinkWithin(
+  limitMs: number,
+  original: Counterexample,
+  target: Target,
+): Promise<Counterexample> {
+  const deadline = performance.now() + limitMs;
+  return shrink(original, target, () => performance.now() >= deadline);
+}
+
 /** Returns the smallest trace found that fails with the same signature. */
 export async function shrink(
   original: Counterexample,
@@ -62,6 +71,7 @@ function withoutUnreached({ trace, finding }: Counterexample): Counterexample {
   return { trace: { ...trace, operations: trace.operations.slice(0, finding.index + 1) }, finding };
 }
 
+/** A candidate that differs only after a hazard has no finding either, and is dropped with the rest. */
 async function findingIfSupported(trace: Trace, target: Target): Promise<Finding | undefined> {
   try {
     return (await checkTrace(trace, target)).finding;

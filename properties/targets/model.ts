@@ -1,7 +1,6 @@
-import assert from 'node:assert';
 import { Model } from '../../model/model.js';
-import { inlineFile } from '../../traces/files/inline.js';
-import { type Statement, isStatement } from '../../traces/language/operation.js';
+import { readInput } from '../../traces/files/input.js';
+import type { Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Target } from './target.js';
 
@@ -15,9 +14,11 @@ export class ModelTarget implements Target {
   }
 
   async execute(statement: Statement): Promise<Outcome> {
-    const inlined = inlineFile(statement);
-    assert(isStatement(inlined));
-    return this.model.execute(inlined).outcome;
+    if (statement.kind !== 'copy' || statement.data.kind === 'inline') {
+      return this.model.execute(statement).outcome;
+    }
+    const data = { kind: 'inline', bytes: readInput(statement.data.path) } as const;
+    return this.model.execute({ ...statement, data }).outcome;
   }
 
   async crash(): Promise<void> {

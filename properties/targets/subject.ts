@@ -1,6 +1,7 @@
-import type { Profile } from '../../traces/generate/generate.js';
+import type { Profile } from '../../traces/generate/features.js';
 import type { Strategy } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
+import type { KnownBug } from '../known/known-bug.js';
 import type { Probe } from './probe.js';
 import type { Target } from './target.js';
 
@@ -9,6 +10,11 @@ export interface Subject {
   /** As `--target` spells it. */
   readonly name: string;
   readonly target: Target;
+  /** Set for a PostgreSQL server, such as `15.4`. */
+  readonly serverVersion?: string;
+  /** The flags besides `--target` that choose this subject again. */
+  readonly flags?: readonly string[];
+  readonly knownBugs?: readonly KnownBug[];
   /** Keeps the generator to what the target can do. */
   readonly profile: Profile;
   /** What a passing campaign on this target says nothing about. */
@@ -18,6 +24,15 @@ export interface Subject {
   /** Set if the target uses this strategy whatever a trace asks for. */
   readonly strategy?: Strategy;
   readonly probe?: Probe;
+}
+
+/** For a command that reaches the same subject. */
+export function flagsOf({ name, flags = [] }: Subject): string[] {
+  return ['--target', name, ...flags];
+}
+
+export function titleOf({ name, serverVersion }: Subject): string {
+  return serverVersion === undefined ? name : `${name} ${serverVersion}`;
 }
 
 /** Writes into the trace what the choice of target decides, so that the trace alone reproduces. */

@@ -23,10 +23,11 @@ export class Instance {
    * A new server recovers from a copy of the files as they are now, so whatever the old one holds
    * in memory is lost. The old one shuts down only after that, on files that nobody reads again.
    */
-  async crash(): Promise<void> {
+  async crash(configuration: readonly string[]): Promise<void> {
     const old = this.database;
     const pgDataProxyFs = { fs: old.Module.FS, pgDataPath: PGlite.paths.PGDATA, readOnly: true };
-    this.database = await PGlite.create({ ...OPTIONS, pgDataProxyFs });
+    const startParams = [...OPTIONS.startParams, ...configuration.flatMap((s) => ['-c', s])];
+    this.database = await PGlite.create({ ...OPTIONS, startParams, pgDataProxyFs });
     // PGlite keeps its options, through which each server would keep all the earlier ones alive.
     pgDataProxyFs.fs = undefined;
     await old.close();

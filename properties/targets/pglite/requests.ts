@@ -5,7 +5,9 @@ import type { Outcome } from '../../../traces/language/outcome.js';
 export const COPY_INPUT_PATH = '/tmp/copy-input';
 
 export type Request = Readonly<
-  { kind: 'query'; sql: string; copyInput?: Uint8Array } | { kind: 'crash' }
+  | { kind: 'query'; sql: string; copyInput?: Uint8Array }
+  /** The server that recovers gets these settings, each as `name=value`. */
+  | { kind: 'crash'; configuration: readonly string[] }
 >;
 
 /** The thread answers each request with one of these, and sends one more when it has started. */

@@ -1,10 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Unsupported } from '../../../traces/errors.js';
 import { readInput } from '../../../traces/files/input.js';
-import type { Statement } from '../../../traces/language/operation.js';
-import type { Outcome } from '../../../traces/language/outcome.js';
+import { type Statement, WRITER } from '../../../traces/language/operation.js';
+import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../../traces/language/settings.js';
 import { copyToSql, statementToSql } from '../../../traces/sql/write.js';
+import { restartSettings } from '../server-settings.js';
 import { type Target, TargetUnavailable } from '../target.js';
 import { COPY_INPUT_PATH, type Request } from './requests.js';
 import { ServerThread } from './thread.js';
+
+export const PGLITE_RELEASE = 19;
 
 const EMPTY_DATABASE = 'ROLLBACK; DROP SCHEMA public CASCADE; CREATE SCHEMA public';
 
@@ -12,20 +18,25 @@ const EMPTY_DATABASE = 'ROLLBACK; DROP SCHEMA public CASCADE; CREATE SCHEMA publ
 export class PgliteTarget implements Target {
   readonly name = 'pglite';
   private thread?: ServerThread;
+  private configuration = restartSettings({});
+  private skipThreshold: number = DEFAULT_SETTINGS.wal_skip_threshold;
 
   constructor(private readonly workerScript = new URL('./worker.js', import.meta.url)) {}
 
-  async reset(): Promise<void> {
-    if (await this.emptied()) return;
-    await this.close();
-    try {
-      this.thread = await ServerThread.start(this.workerScript);
-    } catch (cause) {
-      throw new TargetUnavailable(`pglite did not start: ${String(cause)}`, { cause });
-    }
+  async reset(settings: Settings = {}): Promise<void> {
+    const configuration = restartSettings(settings);
+    if (!(await this.emptied())) await this.start();
+    this.skipThreshold = settings.wal_skip_threshold ?? DEFAULT_SETTINGS.wal_skip_threshold;
+    if (isDeepStrictEqual(configuration, this.configuration)) return this.configureSession();
+    this.configuration = configuration;
+    await this.crash();
   }
 
   async execute(statement: Statement): Promise<Outcome> {
+    if (statement.kind === 'connection') {
+      if (statement.id === WRITER) return DONE;
+      throw new Unsupported('on pglite, a further connection');
+    }
     if (statement.kind !== 'copy') {
       return this.ask({ kind: 'query', sql: statementToSql(statement) });
     }
@@ -36,12 +47,27 @@ export class PgliteTarget implements Target {
   }
 
   async crash(): Promise<void> {
-    await this.ask({ kind: 'crash' });
+    await this.ask({ kind: 'crash', configuration: this.configuration });
+    await this.configureSession();
   }
 
   async close(): Promise<void> {
     await this.thread?.stop();
     this.thread = undefined;
+  }
+
+  private async start(): Promise<void> {
+    await this.close();
+    this.configuration = restartSettings({});
+    try {
+      this.thread = await ServerThread.start(this.workerScript);
+    } catch (cause) {
+      throw new TargetUnavailable(`pglite did not start: ${String(cause)}`, { cause });
+    }
+  }
+
+  private async configureSession(): Promise<void> {
+    await this.ask({ kind: 'query', sql: `SET wal_skip_threshold = ${this.skipThreshold}` });
   }
 
   /** False if there is no server, or the last trace has left it unusable. */

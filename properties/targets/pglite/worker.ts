@@ -19,7 +19,7 @@ async function answer(request: Request): Promise<Reply> {
     case 'query':
       return instance.query(request.sql, request.copyInput);
     case 'crash':
-      await instance.crash();
+      await instance.crash(request.configuration);
       return DONE;
   }
 }

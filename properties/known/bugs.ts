@@ -1,0 +1,3 @@
+import type { KnownBug } from './known-bug.js';
+
+export const KNOWN_BUGS: readonly KnownBug[] = [];

@@ -1,0 +1,13 @@
+import { type Counterexample, shrinkWithin } from '../shrink/shrink.js';
+import type { Subject } from '../targets/subject.js';
+import { type KnownBug, recognise, suspects } from './known-bug.js';
+
+/** A long trace may hold a known bug's ingredients and fail for another reason, so it is shrunk first. */
+export async function identify(
+  failure: Counterexample,
+  { target, knownBugs = [] }: Subject,
+  shrinkLimitMs: number,
+): Promise<KnownBug | undefined> {
+  if (suspects(knownBugs, failure.finding).length === 0) return undefined;
+  return recognise(knownBugs, await shrinkWithin(shrinkLimitMs, failure, target));
+}

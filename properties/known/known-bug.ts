@@ -1,0 +1,36 @@
+/** A bug of real PostgreSQL releases. The model stays right, and the failure is reported as known. */
+import type { Finding } from '../runner/finding.js';
+import type { Counterexample } from '../shrink/shrink.js';
+
+/** From one version, such as `14.0`, up to but not including another. Open while there is no fix. */
+export interface Versions {
+  readonly from: string;
+  readonly before?: string;
+}
+
+export interface KnownBug {
+  /** Its minimal trace is `traces/corpus/known/NAME.sql`. */
+  readonly name: string;
+  readonly affects: readonly Versions[];
+  /** The signatures under which it shows. Other bugs have them too, so `matches` decides. */
+  readonly signature: RegExp;
+  /** Sees the shrunk trace, in which everything that is left plays a part in the failure. */
+  readonly matches: (shrunk: Counterexample) => boolean;
+}
+
+export function bugsOfVersion(bugs: readonly KnownBug[], version: string): KnownBug[] {
+  const isBefore = (other: string): boolean =>
+    version.localeCompare(other, 'en', { numeric: true }) < 0;
+  return bugs.filter(({ affects }) =>
+    affects.some(({ from, before }) => !isBefore(from) && (!before || isBefore(before))),
+  );
+}
+
+/** The bugs that a finding could turn out to be, once its trace is shrunk. */
+export function suspects(bugs: readonly KnownBug[], { signature }: Finding): KnownBug[] {
+  return bugs.filter((bug) => bug.signature.test(signature));
+}
+
+export function recognise(bugs: readonly KnownBug[], shrunk: Counterexample): KnownBug | undefined {
+  return suspects(bugs, shrunk.finding).find((bug) => bug.matches(shrunk));
+}

@@ -1,0 +1,72 @@
+/** One session of a server. It knows nothing of who runs that server. */
+import pg from 'pg';
+import type { Statement } from '../../../traces/language/operation.js';
+import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import { statementToSql } from '../../../traces/sql/write.js';
+import type { Address } from './cluster.js';
+import { copyIn } from './copy-in.js';
+
+const QUERY_CANCELED = '57014';
+const AS_TEXT = { getTypeParser: () => (text: string) => text };
+
+export class Connection {
+  private constructor(private readonly client: pg.Client) {}
+
+  /** `timeoutMs` is for a server too stuck to act on its own `statement_timeout`. */
+  static async open(
+    address: Address,
+    configuration: readonly string[],
+    timeoutMs: number,
+  ): Promise<Connection> {
+    const client = new pg.Client({
+      ...address,
+      ssl: false,
+      options: configuration.map((setting) => `-c ${setting}`).join(' '),
+      types: AS_TEXT,
+      connectionTimeoutMillis: timeoutMs,
+      query_timeout: timeoutMs,
+    });
+    // Unheard, a server's death would end our process. The current or next query reports it.
+    client.on('error', () => {});
+    await client.connect();
+    return new Connection(client);
+  }
+
+  /** For SQL of our own, which must succeed. */
+  async run(sql: string): Promise<void> {
+    await this.client.query(sql);
+  }
+
+  async execute(statement: Statement): Promise<Outcome> {
+    try {
+      return await this.send(statement);
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError) || error.severity !== 'ERROR' || !error.code) {
+        throw error;
+      }
+      if (error.code === QUERY_CANCELED) throw new Error('the statement hangs', { cause: error });
+      // The server reports an error before it lets go of its locks. This waits until it has.
+      await this.run('');
+      return { kind: 'error', sqlstate: error.code };
+    }
+  }
+
+  close(): Promise<void> {
+    return this.client.end();
+  }
+
+  private async send(statement: Statement): Promise<Outcome> {
+    const text = statementToSql(statement);
+    if (statement.kind === 'copy') {
+      return { kind: 'count', count: await copyIn(this.client, text, statement.data) };
+    }
+    const { rows, rowCount } = await this.client.query<(string | null)[]>({
+      text,
+      rowMode: 'array',
+    });
+    if (statement.kind === 'select' || statement.kind === 'readSequence') {
+      return { kind: 'rows', rows };
+    }
+    return rowCount === null ? DONE : { kind: 'count', count: rowCount };
+  }
+}

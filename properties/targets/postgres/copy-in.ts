@@ -1,0 +1,37 @@
+/** COPY FROM STDIN over the wire. */
+import { once } from 'node:events';
+import { createReadStream } from 'node:fs';
+import type { Client } from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
+import { InputError } from '../../../traces/errors.js';
+import type { CopyData } from '../../../traces/language/copy.js';
+
+const CHUNK_BYTES = 2 ** 20;
+
+/**
+ * Returns the count of rows. The stream throws from a timer or a socket event if it is written to or
+ * destroyed after the server's error, so this sends one chunk at a time where `pipeline` would do both.
+ */
+export async function copyIn(client: Client, sql: string, data: CopyData): Promise<number> {
+  const stream = client.query(copyFrom(sql));
+  const finished = once(stream, 'finish');
+  let failed = false;
+  stream.on('error', () => (failed = true));
+  // It may reject while a file is being read, before anything awaits it.
+  finished.catch(() => {});
+  for await (const chunk of data.kind === 'inline' ? [data.bytes] : chunksOf(data.path)) {
+    if (failed) break;
+    await Promise.race([finished, new Promise((written) => stream.write(chunk, written))]);
+  }
+  if (!failed) stream.end();
+  await finished;
+  return stream.rowCount;
+}
+
+async function* chunksOf(path: string): AsyncGenerator<Buffer> {
+  try {
+    yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
+  } catch (cause) {
+    throw new InputError(`${path}: cannot be read: ${String(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,33 @@
+/** One build of PostgreSQL's server programs. */
+import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
+import { join, resolve } from 'node:path';
+import { TargetUnavailable } from '../target.js';
+
+export interface Installation {
+  readonly binDir: string;
+  /** Such as `15.4`. A development build counts as its release's `.0`. */
+  readonly version: string;
+  readonly release: number;
+}
+
+/** Runs a short-lived program to its end, and returns what it prints. */
+export function outputOf(program: string, args: string[], options?: SpawnSyncOptions): string {
+  const { error, status, signal, stdout, stderr } = spawnSync(program, args, options);
+  if (status === 0) return stdout.toString().trim();
+  const reason = error?.message ?? (stderr.toString().trim() || `it ended by ${signal ?? status}`);
+  throw new TargetUnavailable(`cannot run ${program}: ${reason}`);
+}
+
+export function findInstallation(pgBin?: string): Installation {
+  try {
+    const binDir = resolve(pgBin ?? outputOf('pg_config', ['--bindir']));
+    const banner = outputOf(join(binDir, 'postgres'), ['--version']);
+    const [, major, minor = '0'] = /\(PostgreSQL\) (\d+)(?:\.(\d+))?/.exec(banner) ?? [];
+    if (major === undefined) throw new TargetUnavailable(`${binDir} holds no PostgreSQL server`);
+    return { binDir, version: `${major}.${minor}`, release: Number(major) };
+  } catch (cause) {
+    if (!(cause instanceof TargetUnavailable)) throw cause;
+    const advice = 'Install PostgreSQL, or name the directory of its programs with --pg-bin';
+    throw new TargetUnavailable(`${cause.message}. ${advice}`, { cause });
+  }
+}

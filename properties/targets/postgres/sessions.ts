@@ -1,0 +1,44 @@
+import { type Statement, WRITER } from '../../../traces/language/operation.js';
+import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import type { Connection } from './connection.js';
+
+/** A trace's connections. Each opens when it is first used, and serves later traces too. */
+export class Sessions {
+  private readonly connections = new Map<number, Connection>();
+  private readonly used = new Set<Connection>();
+  private current = WRITER;
+
+  constructor(private readonly connect: () => Promise<Connection>) {}
+
+  async execute(statement: Statement): Promise<Outcome> {
+    if (statement.kind === 'connection') {
+      this.current = statement.id;
+      return DONE;
+    }
+    const connection = await this.connection(this.current);
+    this.used.add(connection);
+    return connection.execute(statement);
+  }
+
+  /** Ends every transaction, and returns the writer, which is current again. */
+  async rewind(): Promise<Connection> {
+    for (const connection of this.used) await connection.run('ROLLBACK');
+    this.used.clear();
+    this.current = WRITER;
+    return this.connection(WRITER);
+  }
+
+  async close(): Promise<void> {
+    const connections = [...this.connections.values()];
+    this.connections.clear();
+    this.used.clear();
+    this.current = WRITER;
+    await Promise.all(connections.map((connection) => connection.close()));
+  }
+
+  private async connection(id: number): Promise<Connection> {
+    const connection = this.connections.get(id) ?? (await this.connect());
+    this.connections.set(id, connection);
+    return connection;
+  }
+}
