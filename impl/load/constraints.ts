@@ -1,15 +1,15 @@
 import type { Table } from '../../traces/binder/catalog.js';
 import { checksOf } from '../../traces/binder/checks.js';
 import { SqlError } from '../../traces/errors.js';
-import { compile } from '../../traces/expressions/compile.js';
+import { type Evaluator, NO_DATABASE, compile } from '../../traces/expressions/compile.js';
 import { positionsRead } from '../../traces/expressions/scalar.js';
-import type { Row, Value } from '../../traces/values/value.js';
-import { hasNulls, isNullAt } from '../tuple/format.js';
+import { columnCount, hasNulls, isNullAt } from '../tuple/format.js';
 import { ColumnReader } from '../tuple/reader.js';
+import type { ToastReader } from '../tuple/varlena.js';
 
 interface Checks {
   readonly columns: ColumnReader;
-  readonly conditions: readonly ((row: Row) => Value)[];
+  readonly conditions: readonly Evaluator[];
 }
 
 /** NOT NULL, then CHECK: what a leaf asks of each row by itself. */
@@ -17,32 +17,41 @@ export class RowConstraints {
   private readonly required: readonly number[];
   private checks: Checks | undefined = undefined;
 
-  constructor(private readonly leaf: Table) {
+  /** Only tuples from the leaf's heap need `toast`. */
+  constructor(
+    private readonly leaf: Table,
+    private readonly toast?: ToastReader,
+  ) {
     this.required = leaf.columns.flatMap(({ notNull }, position) => (notNull ? [position] : []));
   }
 
   check(bytes: Buffer, tuple: number): void {
     const { required } = this;
-    if (hasNulls(bytes, tuple)) {
-      for (let i = 0; i < required.length; i++) {
-        if (isNullAt(bytes, tuple, required[i]!)) throw new SqlError('notNullViolation');
-      }
+    for (let i = 0; i < required.length; i++) {
+      if (this.isNull(bytes, tuple, required[i]!)) throw new SqlError('notNullViolation');
     }
     if (this.leaf.checks.length === 0) return;
 
     // Binding evaluates constants, whose errors PostgreSQL raises only once a row gets this far.
-    const { columns, conditions } = (this.checks ??= bindChecks(this.leaf));
+    const { columns, conditions } = (this.checks ??= bindChecks(this.leaf, this.toast));
     const row = columns.read(bytes, tuple);
     for (let i = 0; i < conditions.length; i++) {
-      if (conditions[i]!(row) === false) throw new SqlError('checkViolation');
+      if (conditions[i]!(row, NO_DATABASE) === false) throw new SqlError('checkViolation');
     }
+  }
+
+  private isNull(bytes: Buffer, tuple: number, position: number): boolean {
+    // A stored tuple ends before the columns that were added since.
+    if (position >= columnCount(bytes, tuple))
+      return this.leaf.columns[position]!.missing === undefined;
+    return hasNulls(bytes, tuple) && isNullAt(bytes, tuple, position);
   }
 }
 
-function bindChecks(leaf: Table): Checks {
+function bindChecks(leaf: Table, toast: ToastReader | undefined): Checks {
   const scalars = checksOf(leaf);
   return {
-    columns: new ColumnReader(leaf, positionsRead(scalars)),
+    columns: new ColumnReader(leaf, positionsRead(scalars), toast),
     conditions: scalars.map((scalar) => compile(scalar)),
   };
 }

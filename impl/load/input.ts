@@ -1,32 +1,41 @@
-import type { Source } from '../../traces/binder/plan.js';
-import { compile } from '../../traces/expressions/compile.js';
-import type { Scalar } from '../../traces/expressions/scalar.js';
+import type { Load } from '../../traces/binder/plan.js';
+import { evaluate } from '../../traces/expressions/compile.js';
+import type { Environment, Scalar } from '../../traces/expressions/scalar.js';
 import type { Row } from '../../traces/values/value.js';
 import { openChunks } from '../copy/chunks.js';
-import { CopyRows } from '../copy/rows.js';
-import { TextTokenizer } from '../copy/text.js';
+import { openCopyRows } from '../copy/open.js';
+import { Filter } from '../query/filter.js';
 import { ListedRows } from '../query/listed.js';
+import { project } from '../query/projection.js';
 import { openQuery } from '../query/query.js';
 import type { RowSource } from '../query/source.js';
-import type { View } from '../view.js';
+import type { Statement } from '../query/statement.js';
 
-/** Lends a load's source rows to `use`, and then closes what it opened for them. */
-export function withSourceRows(
-  view: View,
-  source: Source,
+/**
+ * Lends `use` the load's rows in the target's layout, with their defaults and past COPY's WHERE,
+ * and then closes what it opened for them.
+ */
+export function withTargetRows(
+  statement: Statement,
+  { source, columns, where }: Load,
   chunkBytes: number,
   use: (rows: RowSource) => void,
 ): void {
+  const complete = (fields: RowSource): void => {
+    const rows = project(fields, columns, statement);
+    use(where ? new Filter(rows, where, statement) : rows);
+  };
   switch (source.kind) {
-    case 'values':
-      return use(new ListedRows(source.rows[0]?.length ?? 0, evaluated(source.rows)));
+    case 'values': {
+      const width = source.rows[0]?.length ?? 0;
+      return complete(new ListedRows(width, evaluated(source.rows, statement)));
+    }
     case 'query':
-      return use(openQuery(view, source.query));
+      return complete(openQuery(statement, source.query));
     case 'copy': {
-      const tokenizer = new TextTokenizer(source.format, source.fields.length);
       const chunks = openChunks(source.data, chunkBytes);
       try {
-        return use(new CopyRows(chunks, tokenizer, source.fields));
+        return complete(openCopyRows(chunks, source.format, source.fields));
       } finally {
         chunks.close();
       }
@@ -34,6 +43,9 @@ export function withSourceRows(
   }
 }
 
-function* evaluated(rows: readonly (readonly Scalar[])[]): Generator<Row> {
-  for (const row of rows) yield row.map((scalar) => compile(scalar)([]));
+function* evaluated(
+  rows: readonly (readonly Scalar[])[],
+  environment: Environment,
+): Generator<Row> {
+  for (const row of rows) yield row.map((scalar) => evaluate(scalar, [], environment));
 }

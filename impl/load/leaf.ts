@@ -1,23 +1,49 @@
 import type { Table } from '../../traces/binder/catalog.js';
-import type { HeapInserter, TupleBatch } from '../storage/api.js';
-import { RowConstraints } from './constraints.js';
-import type { HeapIndexes } from './indexes.js';
+import type { HeapIndexes } from '../indexes/indexes.js';
+import type { HeapInserter, InsertOptions, TupleBatch, TupleId } from '../storage/api.js';
+import { TOAST_THRESHOLD_BYTES, type Toast } from '../toast/toast.js';
+import type { Work } from '../work.js';
 import type { LeafTally } from './report.js';
 
-/** One load's hold on one leaf. Tuples go to the heap first and then to the indexes. */
-export class Leaf {
-  readonly constraints: RowConstraints;
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const THRESHOLD_BYTES = TOAST_THRESHOLD_BYTES;
+const FULL_PAGES = 100;
 
+/** The way into a leaf's storage for plain tuples: through TOAST, and then to the heap. */
+export class ToastingHeap {
+  private readonly heap: HeapInserter;
+  private readonly toast: Toast;
+
+  constructor(
+    work: Work,
+    leaf: Table,
+    private readonly options: Omit<InsertOptions, 'fillfactor'>,
+  ) {
+    this.heap = work.inserter(leaf, { ...options, fillfactor: leaf.fillfactor ?? FULL_PAGES });
+    this.toast = work.toastOf(leaf);
+  }
+
+  insert(bytes: Buffer, tuple: number, length: number): TupleId {
+    if (length <= THRESHOLD_BYTES) return this.heap.insert(bytes, tuple, length);
+    const stored = this.toast.shrink(bytes, tuple, this.options);
+    return this.heap.insert(stored.bytes, stored.offsets[0]!, stored.lengths[0]!);
+  }
+
+  insertBatch(batch: TupleBatch, ids?: Float64Array): void {
+    this.heap.insertBatch(this.toast.shrinkBatch(batch, this.options), ids);
+  }
+}
+
+/** One load's hold on one leaf. The indexes come last, and read their keys from the plain tuples. */
+export class Leaf {
   constructor(
     readonly table: Table,
     /** Counts from 0 within the load, so that a strategy can keep its state in an array. */
     readonly number: number,
-    private readonly heap: HeapInserter,
+    private readonly heap: ToastingHeap,
     private readonly indexes: HeapIndexes | undefined,
     readonly tally: LeafTally | undefined,
-  ) {
-    this.constraints = new RowConstraints(table);
-  }
+  ) {}
 
   insert(bytes: Buffer, tuple: number, length: number): void {
     const id = this.heap.insert(bytes, tuple, length);
@@ -31,7 +57,7 @@ export class Leaf {
     } else {
       const ids = new Float64Array(batch.count);
       this.heap.insertBatch(batch, ids);
-      this.tally.addBatch(ids);
+      this.tally.addBatch(batch, ids);
     }
     this.indexes?.addBatch(batch);
   }

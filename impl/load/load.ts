@@ -1,61 +1,79 @@
 /**
- * Every INSERT, COPY and CREATE TABLE AS is the same pipeline. Rows become tuples early, and from
- * then on only the columns that routing, a check or an index reads are ever decoded.
+ * Every INSERT, COPY, CREATE TABLE AS and REFRESH is the same pipeline. Rows become tuples early, and
+ * from then on only the columns that routing, a check, an index or a trigger reads are ever decoded.
  *
- *   source -> columns -> tuples  |  route -> constraints -> writer -> heap -> indexes
- *   a run at a time, with no I/O |  in row order            may hold tuples back
+ *   source -> columns -> WHERE -> tuples       a run at a time, or a row if reading ahead could show
+ *   route -> reshape -> constraints            in row order
+ *   writer -> TOAST -> heap -> indexes         may hold tuples back
+ *   AFTER triggers                             once every tuple has landed
  *
- * Errors come in row order, with one exception: a duplicate key is found when its tuple leaves the
- * writer, so it loses to the error of a later row that arrives while it is still held back.
+ * Errors come in row order, with one exception: a duplicate key or a row too big is found when its
+ * tuple leaves the writer, so it loses to the error of a later row that arrives while it is held back.
  */
-import type { Table } from '../../traces/binder/catalog.js';
+import { type Table, leavesOf } from '../../traces/binder/catalog.js';
 import type { Load } from '../../traces/binder/plan.js';
 import { SqlError, Unsupported } from '../../traces/errors.js';
 import type { Strategy } from '../../traces/language/settings.js';
-import { project } from '../query/projection.js';
-import type { RowSource } from '../query/source.js';
-import { MAX_TUPLE_BYTES } from '../storage/api.js';
+import { type RowSource, forEachDecoded } from '../query/source.js';
+import { Statement } from '../query/statement.js';
+import { AfterQueue } from '../triggers/after-queue.js';
+import { type Nesting, TriggerRunner } from '../triggers/runner.js';
+import { triggersOf } from '../triggers/timing.js';
 import { attributesOf } from '../tuple/attribute.js';
 import { TupleBuilder } from '../tuple/builder.js';
 import { TupleRun } from '../tuple/run.js';
-import { oversizeError } from '../tuple/toast.js';
 import type { Work } from '../work.js';
-import { withSourceRows } from './input.js';
-import { Leaf } from './leaf.js';
-import { type RunEnd, produceRun } from './produce.js';
+import { Destination } from './destination.js';
+import { withTargetRows } from './input.js';
+import { Leaf, ToastingHeap } from './leaf.js';
+import { type LoadPlan, mayReadAhead, planLoad, reasonForLeaf } from './plan.js';
+import { ONE_ROW, RUN_BYTES, type RunEnd, produceRun } from './produce.js';
 import { LeafTally, type LoadListener } from './report.js';
-import { PartitionBounds, Router } from './router.js';
-import { openWriter, reasonForSingle } from './strategy.js';
+import type { Reshaper } from './reshaper.js';
+import { PartitionBounds, Router } from './routing/router.js';
+import { openWriter } from './strategy.js';
 import type { BatchLimits, Writer } from './writer.js';
 
 export interface LoadOptions extends BatchLimits {
   readonly strategy: Strategy;
   readonly chunkBytes: number;
+  /** Whether REFRESH freezes its rows. */
+  readonly refreshPages: 'frozen' | 'ordinary';
   readonly listener: LoadListener | undefined;
 }
 
-const FULL_PAGES = 100;
-
-/** Returns the number of rows loaded. */
+/** Returns the number of rows loaded, which REFRESH keeps from its client. */
 export function runLoad(work: Work, load: Load, options: LoadOptions): number {
-  if (load.freeze && !work.hasNewStorage(load.table)) throw new SqlError('notInPrerequisiteState');
+  if (load.freeze && !work.mayFreeze(load.table)) throw new SqlError('notInPrerequisiteState');
+  const thawed = load.statement === 'refresh' && options.refreshPages === 'ordinary';
+  return execute(new Statement(work), thawed ? { ...load, freeze: false } : load, options);
+}
 
-  const reason = options.strategy === 'single' ? undefined : reasonForSingle(load);
-  const strategy = reason === undefined ? options.strategy : 'single';
-  const loader = new Loader(work, load, options, openWriter(strategy, options));
+function execute(
+  statement: Statement,
+  load: Load,
+  options: LoadOptions,
+  nesting?: Nesting,
+): number {
+  const { work } = statement;
+  const plan = planLoad(work.catalog, load, options.strategy);
+  const triggers = new TriggerRunner(work, nesting?.depth ?? 0, (inner, insert, within) => {
+    execute(inner, insert, options, within);
+  });
+  const loader = new Loader(work, load, plan, options, triggers);
   let failed = true;
   try {
-    withSourceRows(work, load.source, options.chunkBytes, (rows) => {
-      loader.loadAll(project(rows, load.columns));
-    });
+    withTargetRows(statement, load, options.chunkBytes, (rows) => loader.loadAll(rows));
+    loader.after.fire(triggers);
     failed = false;
     return loader.rowCount;
   } finally {
     options.listener?.({
+      ...plan,
       statement: load.statement,
       table: load.table.name,
-      strategy,
-      reason,
+      trigger: nesting?.trigger,
+      frozen: load.freeze,
       failed,
       leaves: loader.leaves
         .flatMap(({ tally }) => tally?.report() ?? [])
@@ -67,31 +85,41 @@ export function runLoad(work: Work, load: Load, options: LoadOptions): number {
 class Loader {
   rowCount = 0;
   readonly leaves: Leaf[] = [];
-  private readonly router: Router<Leaf>;
-  /** Routing vouches for the bounds below the target. These are the target's own. */
-  private readonly boundsBeforeRouting: PartitionBounds | undefined;
-  private readonly boundsAfterChecks: PartitionBounds | undefined;
+  readonly after: AfterQueue;
+  private readonly writer: Writer;
+  private readonly router: Router<Destination>;
+  /** Routing vouches for the bounds below a partitioned target. These are the target's own. */
+  private readonly targetBounds: PartitionBounds | undefined;
+  private reshaped: TupleRun | undefined = undefined;
 
   constructor(
     private readonly work: Work,
     private readonly load: Load,
+    private readonly plan: LoadPlan,
     private readonly options: LoadOptions,
-    private readonly writer: Writer,
+    private readonly triggers: TriggerRunner,
   ) {
     const { table } = load;
-    this.router = new Router(work.catalog, table, (leaf) => this.openLeaf(leaf));
-    const bounds = table.partitionOf && new PartitionBounds(work.catalog, table);
-    this.boundsBeforeRouting = table.partitionBy === undefined ? undefined : bounds;
-    this.boundsAfterChecks = table.partitionBy === undefined ? bounds : undefined;
+    this.after = new AfterQueue(table);
+    this.writer = openWriter(plan.strategy, options);
+    this.router = new Router(work.catalog, table, (leaf) => this.open(leaf));
+    this.targetBounds =
+      table.partitionBy && table.partitionOf && new PartitionBounds(work.catalog, table);
   }
 
   loadAll(rows: RowSource): void {
-    const builder = new TupleBuilder(attributesOf(this.load.table));
+    const { table } = this.load;
+    if (triggersOf(table).insteadOf.length > 0) return this.loadView(rows);
+
+    const firesEarly = (): boolean =>
+      leavesOf(this.work.catalog, table).some((leaf) => triggersOf(leaf).before.length > 0);
+    const runBytes = mayReadAhead(this.load, this.plan, firesEarly) ? RUN_BYTES : ONE_ROW;
+    const builder = new TupleBuilder(attributesOf(table));
     const run = new TupleRun();
     while (rows.refill()) {
       let end: RunEnd;
       do {
-        end = produceRun(rows, builder, run);
+        end = produceRun(rows, builder, run, runBytes);
         this.loadRun(run);
         if (end instanceof Error) throw end;
       } while (end === 'full');
@@ -100,52 +128,71 @@ class Loader {
     this.writer.flush();
   }
 
+  /** A view stores nothing: its triggers do what they like with each row. */
+  private loadView(rows: RowSource): void {
+    const { table } = this.load;
+    forEachDecoded(rows, (row) => {
+      if (this.triggers.fireInsteadOf(table, triggersOf(table).insteadOf, row)) this.rowCount++;
+    });
+  }
+
   /** Neighbouring tuples for one leaf go to the writer together, to be copied in one piece. */
   private loadRun(run: TupleRun): void {
-    const { bytes, offsets, lengths, count } = run.tuples;
-    let leaf: Leaf | undefined;
+    const { bytes, offsets, count } = run.tuples;
+    /** Where the tuples from `first` up to the current one are bound. */
+    let pending: Destination | undefined;
     let first = 0;
     for (let i = 0; i < count; i++) {
-      let destination: Leaf;
+      let destination: Destination;
       try {
-        destination = this.admit(bytes, offsets[i]!, lengths[i]!);
+        this.targetBounds?.check(bytes, offsets[i]!);
+        destination = this.router.route(bytes, offsets[i]!);
+        if (destination.reshaper === undefined) destination.admit(bytes, offsets[i]!);
       } catch (error) {
         if (!(error instanceof SqlError || error instanceof Unsupported)) throw error;
         // The rows before this one have their turn first, and may fail first.
-        if (leaf !== undefined) this.writer.write(leaf, run, first, i);
+        this.write(pending, run, first, i);
         throw error;
       }
-      if (destination === leaf) continue;
-      if (leaf !== undefined) this.writer.write(leaf, run, first, i);
-      leaf = destination;
+      if (destination === pending) continue;
+      this.write(pending, run, first, i);
       first = i;
+      const { reshaper } = destination;
+      pending = reshaper === undefined ? destination : undefined;
+      if (reshaper !== undefined) this.loadReshaped(destination, reshaper, bytes, offsets[i]!);
     }
-    if (leaf !== undefined) this.writer.write(leaf, run, first, count);
-    this.rowCount += count;
+    this.write(pending, run, first, count);
   }
 
-  /** Everything that one row must pass by itself. Returns the row's leaf. */
-  private admit(bytes: Buffer, tuple: number, length: number): Leaf {
-    this.boundsBeforeRouting?.check(bytes, tuple);
-    const leaf = this.router.route(bytes, tuple);
-    leaf.constraints.check(bytes, tuple);
-    this.boundsAfterChecks?.check(bytes, tuple);
-    if (length > MAX_TUPLE_BYTES) throw oversizeError(attributesOf(leaf.table), bytes, tuple);
-    return leaf;
+  private write(to: Destination | undefined, run: TupleRun, first: number, end: number): void {
+    if (to === undefined) return;
+    this.writer.write(to.leaf, run, first, end);
+    this.rowCount += end - first;
   }
 
-  private openLeaf(table: Table): Leaf {
-    const { work, load } = this;
+  private loadReshaped(to: Destination, reshaper: Reshaper, input: Buffer, tuple: number): void {
+    const run = (this.reshaped ??= new TupleRun());
+    const firesBefore = reshaper.before.length > 0;
+    // A BEFORE trigger may read or write any partition, so rows that wait in buffers land first.
+    if (firesBefore) this.writer.flush();
+    if (!reshaper.reshape(input, tuple, run)) return;
+    const { bytes, lengths } = run.tuples;
+    to.admit(bytes, 0);
+    if (firesBefore) to.leaf.insert(bytes, 0, lengths[0]!);
+    else this.writer.write(to.leaf, run, 0, 1);
+    this.rowCount++;
+  }
+
+  private open(table: Table): Destination {
+    const { work, load, options } = this;
+    const reason = reasonForLeaf(this.plan, table);
+    const tally = options.listener && new LeafTally(table.name, reason, options.batchBytes);
+    // As in PostgreSQL, a bulk load into this transaction's own storage seeks no free space.
+    const appendOnly = load.statement !== 'insert' && work.hasUncommittedStorage(table);
     const indexes = work.indexesOf(table);
-    const heap = work.inserter(table, {
-      frozen: load.freeze,
-      fillfactor: FULL_PAGES,
-      // As in PostgreSQL, a bulk load into this transaction's own storage seeks no free space.
-      appendOnly: load.statement !== 'insert' && work.hasUncommittedStorage(table),
-    });
-    const tally = this.options.listener && new LeafTally(table.name);
+    const heap = new ToastingHeap(work, table, { frozen: load.freeze, appendOnly });
     const leaf = new Leaf(table, this.leaves.length, heap, indexes, tally);
     this.leaves.push(leaf);
-    return leaf;
+    return new Destination(work.catalog, load.table, leaf, this.triggers, this.after);
   }
 }

@@ -1,11 +1,13 @@
-/** The half of a load that knows nothing of the database: from a piece of input to tuples. */
+/** The half of a load that stores nothing: from a piece of input to tuples. */
 import { SqlError, Unsupported } from '../../traces/errors.js';
 import type { RowSource } from '../query/source.js';
 import type { TupleBuilder } from '../tuple/builder.js';
 import type { TupleRun } from '../tuple/run.js';
 
 /** Small enough that a run is still in the processor's cache when it is written. */
-const RUN_BYTES = 32 * 1024;
+export const RUN_BYTES = 32 * 1024;
+/** A run of this size is full after any tuple. */
+export const ONE_ROW = 1;
 
 /** Why a run ends. An error belongs to the row after the run's last. */
 export type RunEnd = 'full' | 'drained' | SqlError | Unsupported;
@@ -14,10 +16,15 @@ export type RunEnd = 'full' | 'drained' | SqlError | Unsupported;
  * Replaces the run's tuples with the next rows of the source's current piece. A row's error is
  * returned rather than thrown, since one of the rows before it may yet fail a constraint.
  */
-export function produceRun(rows: RowSource, builder: TupleBuilder, run: TupleRun): RunEnd {
+export function produceRun(
+  rows: RowSource,
+  builder: TupleBuilder,
+  run: TupleRun,
+  runBytes: number,
+): RunEnd {
   run.clear();
   try {
-    while (run.arena.usedBytes < RUN_BYTES) {
+    while (run.arena.usedBytes < runBytes) {
       if (!rows.next()) return 'drained';
       builder.append(rows.row, run);
     }

@@ -1,9 +1,38 @@
 import type { Table } from '../../traces/binder/catalog.js';
 import type { ColumnValue } from '../../traces/binder/plan.js';
+import { LayoutMap, livePositions, storedRow } from '../query/layout.js';
+import { Statement } from '../query/statement.js';
+import { attributesOf } from '../tuple/attribute.js';
+import { TupleBuilder } from '../tuple/builder.js';
+import { TupleRun } from '../tuple/run.js';
 import type { Work } from '../work.js';
+import { ComputedColumns } from './computed.js';
+import { ToastingHeap } from './leaf.js';
 
 /**
  * Copies a leaf's rows into new storage, computing `fills` over each. It opens the old storage and
  * then calls `work.newStorage(leaf)` itself. It leaves the new storage's indexes unbuilt.
  */
-export declare function rewriteRows(work: Work, leaf: Table, fills: readonly ColumnValue[]): void;
+export function rewriteRows(work: Work, leaf: Table, fills: readonly ColumnValue[]): void {
+  const statement = new Statement(work);
+  const page = statement.scan(leaf);
+  // Only live columns are carried over, so this is where a dropped one's values finally go.
+  const old = new LayoutMap(leaf, leaf, livePositions(leaf), work.toastOf(leaf));
+  work.newStorage(leaf);
+
+  const heap = new ToastingHeap(work, leaf, { frozen: false, appendOnly: true });
+  const computed = new ComputedColumns(fills, statement);
+  const builder = new TupleBuilder(attributesOf(leaf));
+  const row = storedRow(leaf);
+  const run = new TupleRun();
+  while (page.nextPage()) {
+    for (let i = 0; i < page.count; i++) {
+      old.locate(page.bytes, page.offsets[i]!, row);
+      computed.fill(row);
+      run.clear();
+      builder.append(row, run);
+      const { bytes, lengths } = run.tuples;
+      heap.insert(bytes, 0, lengths[0]!);
+    }
+  }
+}

@@ -47,15 +47,13 @@ class Projection implements RowSource {
     const { row, origins } = this;
     const source = this.input.row;
     source.decode(this.decoded);
-    row.bytes = source.bytes;
+    row.follow(source);
     for (let i = 0; i < origins.length; i++) {
       const from = origins[i]!;
       if (from === COMPUTED) {
         row.values[i] = this.evaluators[i]!(source.values, this.environment);
       } else {
-        row.values[i] = source.values[from] ?? null;
-        row.starts[i] = source.starts[from]!;
-        row.ends[i] = source.ends[from]!;
+        row.pass(i, source, from);
       }
     }
     return true;

@@ -1,0 +1,86 @@
+/**
+ * The longer way to a leaf, for one that cannot store the target's tuples as they are: it has
+ * another layout, BEFORE triggers or generated columns.
+ *
+ *   target's tuple -> row in the leaf's layout -> BEFORE triggers -> generated -> leaf's tuple
+ *
+ * Only triggers see values. Otherwise the row is ranges of the first tuple, copied into the second.
+ */
+import type { Table, Trigger } from '../../traces/binder/catalog.js';
+import { generatedOf } from '../../traces/binder/defaults.js';
+import { SqlError } from '../../traces/errors.js';
+import { NO_DATABASE } from '../../traces/expressions/compile.js';
+import { LayoutMap, livePositions, storedRow } from '../query/layout.js';
+import type { TriggerRunner } from '../triggers/runner.js';
+import { triggersOf } from '../triggers/timing.js';
+import { attributesOf, haveSameLayout } from '../tuple/attribute.js';
+import { TupleBuilder } from '../tuple/builder.js';
+import type { TupleRun } from '../tuple/run.js';
+import type { Slots } from '../tuple/slots.js';
+import { ComputedColumns } from './computed.js';
+import type { PartitionBounds } from './routing/router.js';
+
+export function needsReshaping(target: Table, leaf: Table): boolean {
+  return (
+    triggersOf(leaf).before.length > 0 ||
+    leaf.columns.some(({ generated }) => generated !== undefined) ||
+    (leaf !== target && !haveSameLayout(target, leaf))
+  );
+}
+
+export class Reshaper {
+  readonly before: readonly Trigger[];
+  private readonly live: readonly number[];
+  private readonly map: LayoutMap;
+  private readonly row: Slots;
+  private readonly builder: TupleBuilder;
+  private generated: ComputedColumns | undefined = undefined;
+
+  constructor(
+    target: Table,
+    private readonly leaf: Table,
+    private readonly bounds: PartitionBounds | undefined,
+    private readonly triggers: TriggerRunner,
+  ) {
+    this.before = triggersOf(leaf).before;
+    this.live = livePositions(leaf);
+    this.map = new LayoutMap(target, leaf, this.live);
+    this.row = storedRow(leaf);
+    this.builder = new TupleBuilder(attributesOf(leaf));
+  }
+
+  /** Leaves the leaf's tuple alone in `output`. False if a trigger skips the row. */
+  reshape(bytes: Buffer, tuple: number, output: TupleRun): boolean {
+    this.map.locate(bytes, tuple, this.row);
+    if (this.before.length > 0 && !this.fireBefore(output)) return false;
+    // Binding evaluates constants, whose errors PostgreSQL raises only once a row gets this far.
+    (this.generated ??= new ComputedColumns(generatedOf(this.leaf), NO_DATABASE)).fill(this.row);
+    this.build(output);
+    return true;
+  }
+
+  private fireBefore(scratch: TupleRun): boolean {
+    const { row } = this;
+    row.decode(this.live);
+    for (const trigger of this.before) {
+      const { returnsNew, assigned, newRow } = this.triggers.fireRow(
+        this.leaf,
+        trigger,
+        row.values,
+      );
+      if (!returnsNew) return false;
+      if (assigned.length === 0) continue;
+      for (const position of assigned) row.assign(position, newRow[position] ?? null);
+      if (!trigger.inherited) continue;
+      // A parent's trigger has reason to expect the row to be routed again, so it gets its own error.
+      this.build(scratch);
+      if (!this.bounds?.admits(scratch.tuples.bytes, 0)) throw new SqlError('featureNotSupported');
+    }
+    return true;
+  }
+
+  private build(output: TupleRun): void {
+    output.clear();
+    this.builder.append(this.row, output);
+  }
+}

@@ -1,0 +1,52 @@
+import type { Table } from '../../traces/binder/catalog.js';
+import type { Row } from '../../traces/values/value.js';
+import { LayoutMap, livePositions, storedRow } from '../query/layout.js';
+import type { TriggerRunner } from './runner.js';
+import { triggersOf } from './timing.js';
+
+type Recorder = (bytes: Buffer, tuple: number) => void;
+
+/**
+ * The rows that one statement's AFTER triggers are waiting for. They are recorded on their way to
+ * the writer, so their order is the input's, whatever order the batches reach the leaves in.
+ */
+export class AfterQueue {
+  private readonly events: { leaf: Table; row: Row }[] = [];
+  private readonly transitionRows: Row[] = [];
+
+  constructor(private readonly target: Table) {}
+
+  /** Gives nothing if no trigger wants this leaf's rows. */
+  recorderFor(leaf: Table): Recorder | undefined {
+    const { target } = this;
+    const asEvent = triggersOf(leaf).after.length > 0 ? copier(leaf, leaf) : undefined;
+    const asTransition = triggersOf(target).hasTransitionTable ? copier(leaf, target) : undefined;
+    if (asEvent === undefined && asTransition === undefined) return undefined;
+    return (bytes, tuple) => {
+      if (asEvent) this.events.push({ leaf, row: asEvent(bytes, tuple) });
+      if (asTransition) this.transitionRows.push(asTransition(bytes, tuple));
+    };
+  }
+
+  /** Row triggers, and then the statement triggers of the named table, even if it got no rows. */
+  fire(triggers: TriggerRunner): void {
+    for (const { leaf, row } of this.events) {
+      for (const trigger of triggersOf(leaf).after) triggers.fireRow(leaf, trigger, row);
+    }
+    for (const trigger of triggersOf(this.target).afterStatement) {
+      triggers.fireStatement(this.target, trigger, this.transitionRows);
+    }
+  }
+}
+
+/** Turns tuples of `leaf` into rows of values that outlive them, in the layout of `table`. */
+function copier(leaf: Table, table: Table): (bytes: Buffer, tuple: number) => Row {
+  const live = livePositions(table);
+  const map = new LayoutMap(leaf, table, live);
+  const row = storedRow(table);
+  return (bytes, tuple) => {
+    map.locate(bytes, tuple, row);
+    row.decode(live);
+    return [...row.values];
+  };
+}

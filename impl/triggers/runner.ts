@@ -1,0 +1,54 @@
+import type { Table, Trigger } from '../../traces/binder/catalog.js';
+import type { Load } from '../../traces/binder/plan.js';
+import { actionsOf } from '../../traces/binder/routine.js';
+import { Unsupported } from '../../traces/errors.js';
+import type { Row } from '../../traces/values/value.js';
+import type { Statement, TriggerRows } from '../query/statement.js';
+import type { Work } from '../work.js';
+import { Call, type CallResult } from './call.js';
+
+/** PostgreSQL's own limit is its stack, so a runaway trigger has no outcome to agree on. */
+const MAX_DEPTH = 64;
+
+/** Where a load inside a trigger's body stands. */
+export interface Nesting {
+  readonly trigger: string;
+  /** How many calls of triggers are under way. */
+  readonly depth: number;
+}
+
+/** Fires the triggers of one statement. */
+export class TriggerRunner {
+  constructor(
+    private readonly work: Work,
+    private readonly depth: number,
+    private readonly insert: (statement: Statement, load: Load, nesting: Nesting) => void,
+  ) {}
+
+  fireRow(table: Table, trigger: Trigger, newRow: Row): CallResult {
+    return this.fire(table, trigger, { newRow, transitionRows: [] });
+  }
+
+  fireStatement(table: Table, trigger: Trigger, transitionRows: readonly Row[]): void {
+    this.fire(table, trigger, { newRow: [], transitionRows });
+  }
+
+  /** Each trigger gets the row that the one before returned. False if one of them skips it. */
+  fireInsteadOf(view: Table, triggers: readonly Trigger[], row: Row): boolean {
+    let current = row;
+    for (const trigger of triggers) {
+      const { returnsNew, newRow } = this.fireRow(view, trigger, current);
+      if (!returnsNew) return false;
+      current = newRow;
+    }
+    return true;
+  }
+
+  private fire(table: Table, trigger: Trigger, rows: TriggerRows): CallResult {
+    const nesting = { trigger: trigger.name, depth: this.depth + 1 };
+    if (nesting.depth > MAX_DEPTH) throw new Unsupported(`nesting triggers over ${MAX_DEPTH} deep`);
+    const { work } = this;
+    const call = new Call(work, rows, (statement, load) => this.insert(statement, load, nesting));
+    return call.run(actionsOf(work.catalog, table, trigger));
+  }
+}
