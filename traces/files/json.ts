@@ -2,11 +2,12 @@
 import { dirname, resolve } from 'node:path';
 import { isLeft } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { InputError } from '../errors.js';
+import { InputError, Unsupported } from '../errors.js';
 import { Operation } from '../language/operation.js';
 import { Trace } from '../language/trace.js';
 import { parseJson } from './json-syntax.js';
-import { TOO_DEEP, codecProblem, isStackOverflow, versionProblem } from './problem.js';
+import { TOO_DEEP, isTooDeep, unwritablePart } from './limits.js';
+import { codecProblem, versionProblem } from './problem.js';
 
 /** One operation a line, so that two traces diff well. */
 export function traceToJson(trace: Trace): string {
@@ -31,13 +32,18 @@ export function parseJsonTrace(text: string, path: string): Trace {
 }
 
 function decode(json: unknown, path: string): Trace {
-  try {
-    const result = Trace.decode(json);
-    if (isLeft(result)) throw new InputError(`${path}: ${codecProblem(result.left)}`);
-    return result.right;
-  } catch (error) {
-    throw isStackOverflow(error) ? new InputError(`${path}: ${TOO_DEEP}`) : error;
+  const fault = (index: number, why: string): Error =>
+    new InputError(`${path}: operations[${index}]: ${why}`);
+  const operations = t.UnknownRecord.is(json) ? json.operations : undefined;
+  const deep = t.UnknownArray.is(operations) ? operations.findIndex(isTooDeep) : -1;
+  if (deep >= 0) throw fault(deep, TOO_DEEP);
+  const result = Trace.decode(json);
+  if (isLeft(result)) throw new InputError(`${path}: ${codecProblem(result.left)}`);
+  for (const [index, operation] of result.right.operations.entries()) {
+    const part = unwritablePart(operation);
+    if (part !== undefined) throw fault(index, new Unsupported(part).message);
   }
+  return result.right;
 }
 
 function withAbsolutePath(operation: Operation, tracePath: string): Operation {

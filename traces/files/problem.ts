@@ -2,9 +2,7 @@
 import type * as t from 'io-ts';
 import { TRACE_VERSION } from '../language/trace.js';
 
-export const TOO_DEEP = 'an expression is nested too deeply';
-
-/** Readers and codecs recurse over expressions, so deep input exhausts the stack. */
+/** The SQL parser and its readers recurse, so deep input can exhaust the stack before it is measured. */
 export function isStackOverflow(error: unknown): boolean {
   return error instanceof RangeError && error.message.includes('call stack');
 }

@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { loadModule } from 'libpg-query';
 import { InputError, Unsupported } from '../errors.js';
-import { TOO_DEEP, codecProblem, isStackOverflow } from '../files/problem.js';
+import { TOO_DEEP, isTooDeep } from '../files/limits.js';
+import { codecProblem, isStackOverflow } from '../files/problem.js';
 import { Operation } from '../language/operation.js';
 import { TRACE_VERSION, type Trace } from '../language/trace.js';
 import { ScriptFault } from './reader/fault.js';
@@ -30,6 +31,7 @@ export async function readScript(text: Buffer, path: string): Promise<ReadScript
       line = piece.line;
       const operation = script.read(piece);
       if (operation === undefined) continue;
+      if (isTooDeep(operation)) throw new ScriptFault(line, TOO_DEEP);
       checkAgainstCodec(operation, line);
       operations.push(operation);
       lines.push(line);

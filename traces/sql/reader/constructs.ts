@@ -24,9 +24,7 @@ const CONSTRUCTS: ReadonlyMap<string, string> = new Map(
     RowExpr: 'a row constructor',
     SetToDefault: 'DEFAULT outside a VALUES list',
     SQLValueFunction: 'a function such as CURRENT_DATE',
-    SubLink: 'a subquery',
     TableLikeClause: 'LIKE',
-    VacuumStmt: 'VACUUM or ANALYZE',
     VariableSetStmt: 'SET',
     VariableShowStmt: 'SHOW',
     ViewStmt: 'CREATE VIEW',
@@ -44,11 +42,15 @@ const CONSTRUCTS: ReadonlyMap<string, string> = new Map(
     chain: 'AND CHAIN',
     coldeflist: 'a column definition list',
     collClause: 'COLLATE',
+    collation: 'COLLATE',
     colnames: 'this list of column aliases',
+    concurrent: 'CONCURRENTLY',
     fromClause: 'more than one source in FROM',
     func_variadic: 'VARIADIC',
     functions: 'ROWS FROM',
     groupClause: 'GROUP BY',
+    indexIncludingParams: 'INCLUDE',
+    if_not_exists: 'IF NOT EXISTS here',
     including: 'INCLUDE',
     indirection: 'a subscript or field selection',
     inhRelations: 'INHERITS',
@@ -59,21 +61,23 @@ const CONSTRUCTS: ReadonlyMap<string, string> = new Map(
     limitCount: 'LIMIT',
     limitOffset: 'OFFSET',
     lockingClause: 'FOR UPDATE or FOR SHARE',
+    missing_ok: 'IF EXISTS here',
     ofTypename: 'CREATE TABLE OF',
     opclass: 'an operator class',
     options: 'an option list here',
     ordinality: 'WITH ORDINALITY',
     override: 'OVERRIDING',
-    partspec: 'a partition that is itself partitioned',
+    replace: 'OR REPLACE here',
     restart_seqs: 'RESTART IDENTITY',
     skip_validation: 'NOT VALID',
-    skipData: 'WITH NO DATA',
     sortClause: 'ORDER BY here',
     storage_name: 'STORAGE',
-    tableElts: 'a column or constraint list on a partition',
+    tableSpace: 'TABLESPACE',
     tablespacename: 'TABLESPACE',
     tableSpaceName: 'TABLESPACE',
     typmods: 'a type modifier',
+    va_cols: 'a column list in VACUUM',
+    whenClause: 'WHEN on a trigger',
     whereClause: 'WHERE here',
 
     AEXPR_DISTINCT: 'IS DISTINCT FROM',
@@ -82,10 +86,20 @@ const CONSTRUCTS: ReadonlyMap<string, string> = new Map(
     AEXPR_OP_ANY: 'ANY',
     CONSTR_EXCLUSION: 'EXCLUDE',
     CONSTR_FOREIGN: 'FOREIGN KEY',
-    CONSTR_GENERATED: 'a generated column',
     CONSTR_IDENTITY: 'an identity column',
     CONSTR_NOTNULL: 'NOT NULL as a table constraint',
-    OBJECT_MATVIEW: 'CREATE MATERIALIZED VIEW',
+    AT_AlterColumnType: 'ALTER COLUMN TYPE',
+    AT_ChangeOwner: 'OWNER TO',
+    AT_ResetRelOptions: 'RESET',
+    AT_SetUnLogged: 'SET UNLOGGED',
+
+    PLpgSQL_stmt_block: 'a nested block',
+    PLpgSQL_stmt_dynexecute: 'EXECUTE',
+    PLpgSQL_stmt_dynfors: 'FOR',
+    PLpgSQL_stmt_foreach_a: 'FOREACH',
+    PLpgSQL_stmt_fori: 'FOR',
+    PLpgSQL_stmt_fors: 'FOR',
+    PLpgSQL_stmt_getdiag: 'GET DIAGNOSTICS',
   }),
 );
 
@@ -93,7 +107,10 @@ export function constructOf(part: string): string {
   return (
     CONSTRUCTS.get(part) ??
     part
-      .replace(/^(AEXPR|CONSTR_ATTR|SETOP|TRANS_STMT)_|(Stmt|Clause|Expr)$/, '')
+      .replace(
+        /^(AEXPR|AT|CONSTR_ATTR|OBJECT|PLpgSQL_stmt|SETOP|TRANS_STMT)_|(Stmt|Clause|Expr)$/,
+        '',
+      )
       .replace(/([a-z])([A-Z])/g, '$1 $2')
       .replaceAll('_', ' ')
       .toUpperCase()

@@ -13,7 +13,7 @@ export function checkVersion(args: string, line: number): void {
 
 /** Spaces and quotes are optional, as in postgresql.conf. */
 export function readSetting(args: string, line: number): Settings {
-  const [, name, , value] = /^([\w.]+)\s*=\s*('?)(.*)\2$/.exec(args) ?? [];
+  const [, name, , value] = /^([\w.]+)\s*=\s*(['"]?)(.*)\2$/.exec(args) ?? [];
   if (name === undefined || value === undefined) {
     throw new ScriptFault(line, 'expected -- @set name=value');
   }
@@ -28,6 +28,11 @@ export function readCrash(args: string, line: number): Operation {
   const seed = /^diskSeed\s*=\s*(\d+)$/i.exec(args)?.[1];
   if (seed === undefined) throw new ScriptFault(line, 'expected -- @crash or -- @crash diskSeed=N');
   return { kind: 'crash', diskSeed: Number(seed) };
+}
+
+export function readConnection(args: string, line: number): Operation {
+  if (!/^\d+$/.test(args)) throw new ScriptFault(line, 'expected -- @connection N');
+  return { kind: 'connection', id: Number(args) };
 }
 
 function numberOrText(text: string): number | string {

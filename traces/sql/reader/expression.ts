@@ -1,8 +1,18 @@
-import type { A_Const, A_Expr, BoolExpr, FuncCall, Node, TypeCast, TypeName } from 'libpg-query';
+import type {
+  A_Const,
+  A_Expr,
+  BoolExpr,
+  FuncCall,
+  Node,
+  SubLink,
+  TypeCast,
+  TypeName,
+} from 'libpg-query';
 import type { Builtin, Expression, Operator } from '../../language/expression.js';
 import { SqlType } from '../../values/type.js';
 import { constructOf } from './constructs.js';
-import { readBuiltinName, readWords, refuse, refuseNode } from './nodes.js';
+import { open, readBuiltinName, readTableName, readWords, refuse, refuseNode } from './nodes.js';
+import { ignore } from './watch.js';
 
 const OPERATORS: Operator[] = ['+', '-', '*', '/', '%', '||', '=', '<>', '<', '<=', '>', '>='];
 const BUILTINS: Builtin[] = ['length', 'repeat', 'md5', 'count', 'sum', 'min', 'max'];
@@ -15,6 +25,7 @@ export function readExpression(node: Node | undefined): Expression {
   if ('BoolExpr' in node) return readLogic(node.BoolExpr);
   if ('TypeCast' in node) return readCast(node.TypeCast);
   if ('FuncCall' in node) return readCall(node.FuncCall);
+  if ('SubLink' in node) return readRowCount(node.SubLink);
   if ('NullTest' in node) {
     const operator = node.NullTest.nulltesttype === 'IS_NULL' ? 'isNull' : 'isNotNull';
     return { kind: 'unary', operator, operand: readExpression(node.NullTest.arg) };
@@ -26,7 +37,12 @@ export function readExpression(node: Node | undefined): Expression {
 export function readType(typeName: TypeName | undefined): SqlType {
   const name = readBuiltinName(typeName?.names);
   const type = { name };
-  return SqlType.is(type) ? type : refuse(`the type ${name}`);
+  if (!SqlType.is(type)) refuse(`the type ${name}`);
+  const modifier = type.name === 'varchar' ? typeName?.typmods?.[0] : undefined;
+  if (modifier === undefined) return type;
+  const length = readExpression(modifier);
+  if (length.kind !== 'integer') refuse(constructOf('typmods'));
+  return { ...type, length: Number(length.digits) };
 }
 
 function readConstant(constant: A_Const): Expression {
@@ -92,9 +108,26 @@ function readCast(cast: TypeCast): Expression {
 }
 
 function readCall(call: FuncCall): Expression {
+  const words = readWords(call.funcname);
+  const [own, another] = words.length === 2 && words[0] === 'public' ? words.slice(1) : words;
+  if (own && !another && !call.args && !call.agg_star) return { kind: 'userCall', name: own };
   const written = readBuiltinName(call.funcname);
   const name = BUILTINS.find((known) => known === written) ?? refuse(`the function ${written}`);
   const args = (call.args ?? []).map(readExpression);
+  if (name !== 'count' && call.agg_star) refuse(constructOf('agg_star'));
   if (name === 'count' && args.length === 0 && !call.agg_star) refuse('count() without *');
   return { kind: 'call', name, args };
+}
+
+function readRowCount({ subLinkType, subselect }: SubLink): Expression {
+  const other = (): never => refuse('a subquery other than (SELECT count(*) FROM table)');
+  const select = subLinkType === 'EXPR_SUBLINK' ? open(subselect, 'SelectStmt') : other();
+  const { targetList: [target, another] = [], fromClause, whereClause } = select;
+  const source = fromClause?.[0];
+  if (!target || another || whereClause || !source || !('RangeVar' in source)) return other();
+  const value = readExpression(open(target, 'ResTarget').val);
+  if (value.kind !== 'call' || value.name !== 'count' || value.args.length > 0) return other();
+  // Nothing refers to the table, so its alias makes no difference.
+  ignore(source.RangeVar.alias?.aliasname);
+  return { kind: 'rowCount', table: readTableName(source.RangeVar) };
 }

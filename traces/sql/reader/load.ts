@@ -1,11 +1,13 @@
-/** INSERT, and the statements that make a table from a query. */
-import type { InsertStmt, IntoClause, Node, SelectStmt } from 'libpg-query';
-import type { Statement, ValuesItem } from '../../language/operation.js';
+/** INSERT, and the statements that fill a table from a query. */
+import type * as pg from 'libpg-query';
+import type { InsertSelect, InsertValues } from '../../language/insert.js';
+import type { TraceStatement, ValuesItem } from '../../language/operation.js';
+import { readNewTable } from './definition.js';
 import { readExpression } from './expression.js';
-import { open, readTableName, readWords } from './nodes.js';
-import { readSelect } from './select.js';
+import { open, readNewTableName, readTableName, readWords, refuse } from './nodes.js';
+import { readSelect, readStar } from './select.js';
 
-export function readInsert(insert: InsertStmt): Statement {
+export function readInsert(insert: pg.InsertStmt): InsertValues | InsertSelect {
   const columns = insert.cols?.map((node) => open(node, 'ResTarget').name ?? '');
   const target = { table: readTableName(insert.relation), ...(columns && { columns }) };
   // DEFAULT VALUES: the columns after the first take their defaults by being left out.
@@ -17,12 +19,30 @@ export function readInsert(insert: InsertStmt): Statement {
     : { kind: 'insertSelect', ...target, query: readSelect(source) };
 }
 
-export function readCreateTableAs(into: IntoClause | undefined, query: SelectStmt): Statement {
-  const table = readTableName(into?.rel);
-  const columns = into?.colNames && readWords(into.colNames);
-  return { kind: 'createTableAs', table, ...(columns && { columns }), query: readSelect(query) };
+export function readCreateTableAs(create: pg.CreateTableAsStmt): TraceStatement {
+  const { rel, options, colNames, skipData: noData } = create.into ?? {};
+  return {
+    kind: 'createTableAs',
+    ...readNewTable(rel, options, create.if_not_exists),
+    ...(create.objtype === 'OBJECT_MATVIEW' && { form: 'matview' }),
+    ...(colNames && { columns: readWords(colNames) }),
+    query: readSelect(open(create.query, 'SelectStmt')),
+    ...(noData && { noData }),
+  };
 }
 
-function readItem(node: Node): ValuesItem {
-  return 'SetToDefault' in node ? 'default' : readExpression(node);
+export function readSelectInto(into: pg.IntoClause, select: pg.SelectStmt): TraceStatement {
+  const table = readNewTableName(into.rel);
+  return { kind: 'createTableAs', ...table, form: 'selectInto', query: readSelect(select) };
+}
+
+export function readRefresh({ relation, skipData: noData }: pg.RefreshMatViewStmt): TraceStatement {
+  return { kind: 'refresh', view: readTableName(relation), ...(noData && { noData }) };
+}
+
+function readItem(node: pg.Node): ValuesItem {
+  if ('SetToDefault' in node) return 'default';
+  const star = readStar(node);
+  if (star === undefined) return readExpression(node);
+  return star.qualifier === 'new' ? 'new.*' : refuse('* of anything but NEW in VALUES');
 }

@@ -32,11 +32,25 @@ export function readBuiltinName(nodes: readonly Node[] | undefined): string {
   return (words.length === 2 && words[0] === 'pg_catalog' ? words.slice(1) : words).join('.');
 }
 
-export function readTableName(table: RangeVar | undefined): string {
-  if (table?.relname === undefined) refuse('a statement without a table');
-  const { schemaname = 'public', relpersistence } = table;
-  if (schemaname !== 'public') refuse(`the schema ${nameToSql(schemaname)}`);
-  if (relpersistence !== 'p') refuse(relpersistence === 'u' ? 'UNLOGGED' : 'TEMPORARY');
-  if (!table.inh) refuse('ONLY');
-  return table.relname;
+/** The last of a name's dotted words. Everything that a trace creates is in the schema public. */
+export function readObjectName(words: readonly string[]): string {
+  const [name = '', schema = 'public', database] = [...words].reverse();
+  if (database !== undefined) refuse(constructOf('catalogname'));
+  return schema === 'public' ? name : refuse(`the schema ${nameToSql(schema)}`);
+}
+
+export function readTableName(relation: RangeVar | undefined): string {
+  const { table, unlogged } = readNewTableName(relation);
+  return unlogged ? refuse('UNLOGGED here') : table;
+}
+
+export function readNewTableName(relation: RangeVar | undefined): {
+  table: string;
+  unlogged?: true;
+} {
+  if (relation?.relname === undefined) refuse('a statement without a table');
+  const table = readObjectName([relation.schemaname ?? 'public', relation.relname]);
+  if (relation.relpersistence === 't') refuse('TEMPORARY');
+  if (!relation.inh) refuse('ONLY');
+  return relation.relpersistence === 'u' ? { table, unlogged: true } : { table };
 }

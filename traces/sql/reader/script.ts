@@ -5,7 +5,7 @@ import type { Operation } from '../../language/operation.js';
 import type { Settings } from '../../language/settings.js';
 import { STAGING_FILE, argumentToBytes } from '../staged-data.js';
 import { splitClientCopy } from './client-copy.js';
-import { checkVersion, readCrash, readSetting } from './directive.js';
+import { checkVersion, readConnection, readCrash, readSetting } from './directive.js';
 import type { Lines } from './lines.js';
 import { refuse } from './nodes.js';
 import type { Piece } from './splitter.js';
@@ -49,6 +49,8 @@ export class Script {
     switch (name.toLowerCase()) {
       case 'crash':
         return readCrash(args, line);
+      case 'connection':
+        return readConnection(args, line);
       case 'set':
         this.settings = { ...this.settings, ...readSetting(args, line) };
         return undefined;

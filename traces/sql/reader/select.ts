@@ -2,7 +2,8 @@ import type { Node, RangeFunction, SelectStmt, SortBy } from 'libpg-query';
 import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
 import { constructOf } from './constructs.js';
 import { readExpression } from './expression.js';
-import { open, readBuiltinName, readTableName, refuse } from './nodes.js';
+import { open, readBuiltinName, readTableName, readWords, refuse } from './nodes.js';
+import { ignore } from './watch.js';
 
 export function readSelect(select: SelectStmt): Select {
   if (select.op !== 'SETOP_NONE') refuse(constructOf(select.op ?? ''));
@@ -10,7 +11,7 @@ export function readSelect(select: SelectStmt): Select {
   const targets = select.targetList ?? refuse('a SELECT without columns');
   const source = select.fromClause?.[0];
   const from = source && readFrom(source);
-  const items = targets.map((target) => readItem(target, from));
+  const items = targets.map(readItem);
   const where = select.whereClause && readExpression(select.whereClause);
   const orderBy = select.sortClause?.map((node) => readOrdering(open(node, 'SortBy')));
   return { items, ...(from && { from }), ...(where && { where }), ...(orderBy && { orderBy }) };
@@ -25,7 +26,8 @@ function readFrom(node: Node): From {
 
 function readSeries(range: RangeFunction): From {
   // Each function comes paired with its column definitions, which are empty outside ROWS FROM.
-  const [callNode, _definitions] = open(range.functions?.[0], 'List').items ?? [];
+  const [callNode, definitions] = open(range.functions?.[0], 'List').items ?? [];
+  ignore(definitions);
   const call = open(callNode, 'FuncCall');
   const name = readBuiltinName(call.funcname);
   if (name !== 'generate_series') refuse(`the function ${name} in FROM`);
@@ -38,20 +40,21 @@ function readSeries(range: RangeFunction): From {
   return { kind: 'series', start, stop, ...(step && { step }), ...names };
 }
 
-function readItem(node: Node, from: From | undefined): SelectItem {
+function readItem(node: Node): SelectItem {
   const target = open(node, 'ResTarget');
-  if (target.val && isStar(target.val, from)) return { kind: 'star' };
+  const star = target.val && readStar(target.val);
+  if (star) return { kind: 'star', ...star };
   const alias = target.name;
   return { kind: 'expression', value: readExpression(target.val), ...(alias && { alias }) };
 }
 
-function isStar(node: Node, from: From | undefined): boolean {
+/** Nothing, unless the node is `*` or `qualifier.*`. */
+export function readStar(node: Node): { qualifier?: string } | undefined {
   const fields = 'ColumnRef' in node ? (node.ColumnRef.fields ?? []) : [];
-  if (!fields.some((field) => 'A_Star' in field)) return false;
-  if (fields.length === 1) return true;
-  const source = from && (from.alias ?? (from.kind === 'table' ? from.name : 'generate_series'));
-  if (fields.length === 2 && open(fields[0], 'String').sval === source) return true;
-  return refuse('* of anything but the source in FROM');
+  if (!fields.some((field) => 'A_Star' in field)) return undefined;
+  const [qualifier, another] = readWords(fields.slice(0, -1));
+  if (another !== undefined) refuse('a column name with a schema');
+  return qualifier === undefined ? {} : { qualifier };
 }
 
 function readOrdering({ node, sortby_dir, sortby_nulls }: SortBy): Ordering {

@@ -1,78 +1,46 @@
-/** One statement, through PostgreSQL's own parser. */
-import { type Node, type TransactionStmt, hasSqlDetails, parseSync } from 'libpg-query';
-import { Unsupported } from '../../errors.js';
-import type { Statement } from '../../language/operation.js';
-import { constructOf } from './constructs.js';
+import type { Node } from 'libpg-query';
+import type { TraceStatement } from '../../language/operation.js';
+import { readAlterTable } from './alter.js';
 import { type DataSource, readCopy } from './copy.js';
-import { readCreateTable, readTruncate } from './definition.js';
-import { ScriptFault } from './fault.js';
-import { readCreateTableAs, readInsert } from './load.js';
-import { open, refuse, refuseNode } from './nodes.js';
+import { readCreateTable } from './definition.js';
+import { readDrop } from './drop.js';
+import { readCreateFunction } from './function.js';
+import { readCreateTableAs, readInsert, readRefresh, readSelectInto } from './load.js';
+import { refuseNode } from './nodes.js';
+import { readCreateIndex, readCreateTrigger, readCreateView } from './objects.js';
+import { readParsed } from './parse.js';
+import { readDelete, readTruncate, readVacuum } from './removal.js';
 import { readSelect } from './select.js';
-import { Watch } from './watch.js';
+import { readTransaction } from './transaction.js';
 
 /** `line` is where `sql` starts in its script. The parser must have been loaded. */
-export function readStatement(sql: string, line: number, dataOf: DataSource): Statement {
-  const tree = parseOne(sql, line);
-  const watch = new Watch();
-  try {
-    const statement = readTree(watch.over(tree), dataOf);
-    const unread = watch.firstUnread(tree);
-    return unread === undefined ? statement : refuse(unread);
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    const before = Buffer.from(sql).toString('utf8', 0, watch.offset);
-    throw new ScriptFault(line + newlinesIn(before), error.message);
-  }
+export function readStatement(sql: string, line: number, dataOf: DataSource): TraceStatement {
+  return readParsed(sql, line, (node) => {
+    if ('CopyStmt' in node) return readCopy(node.CopyStmt, dataOf);
+    if ('CreateFunctionStmt' in node) return readCreateFunction(node.CreateFunctionStmt, sql, line);
+    return readTree(node);
+  });
 }
 
-function parseOne(sql: string, line: number): Node {
-  try {
-    const [first, second] = parseSync(sql).stmts ?? [];
-    return first?.stmt && !second ? first.stmt : refuse('more than one statement here');
-  } catch (error) {
-    if (!hasSqlDetails(error)) throw error;
-    // Unlike a node's location, this counts characters.
-    const before = Array.from(sql.trimEnd()).slice(0, error.sqlDetails?.cursorPosition).join('');
-    throw new ScriptFault(line + newlinesIn(before), error.message.split('\n', 1).join(''));
-  }
-}
-
-function newlinesIn(text: string): number {
-  return text.split('\n').length - 1;
-}
-
-function readTree(node: Node, dataOf: DataSource): Statement {
+function readTree(node: Node): TraceStatement {
   if ('CreateStmt' in node) return readCreateTable(node.CreateStmt);
-  if ('TruncateStmt' in node) return readTruncate(node.TruncateStmt);
+  if ('AlterTableStmt' in node) return readAlterTable(node.AlterTableStmt);
+  if ('IndexStmt' in node) return readCreateIndex(node.IndexStmt);
+  if ('ViewStmt' in node) return readCreateView(node.ViewStmt);
+  if ('CreateTrigStmt' in node) return readCreateTrigger(node.CreateTrigStmt);
+  if ('DropStmt' in node) return readDrop(node.DropStmt);
   if ('InsertStmt' in node) return readInsert(node.InsertStmt);
-  if ('CopyStmt' in node) return readCopy(node.CopyStmt, dataOf);
+  if ('CreateTableAsStmt' in node) return readCreateTableAs(node.CreateTableAsStmt);
+  if ('RefreshMatViewStmt' in node) return readRefresh(node.RefreshMatViewStmt);
+  if ('TruncateStmt' in node) return readTruncate(node.TruncateStmt);
+  if ('DeleteStmt' in node) return readDelete(node.DeleteStmt);
+  if ('VacuumStmt' in node) return readVacuum(node.VacuumStmt);
   if ('TransactionStmt' in node) return readTransaction(node.TransactionStmt);
   if ('CheckPointStmt' in node) return { kind: 'checkpoint' };
-  if ('CreateTableAsStmt' in node) {
-    const { objtype, into, query } = node.CreateTableAsStmt;
-    if (objtype !== 'OBJECT_TABLE') refuse(constructOf(objtype ?? ''));
-    return readCreateTableAs(into, open(query, 'SelectStmt'));
-  }
   if ('SelectStmt' in node) {
     const select = node.SelectStmt;
-    if (select.intoClause) return readCreateTableAs(select.intoClause, select);
+    if (select.intoClause) return readSelectInto(select.intoClause, select);
     return { kind: 'select', query: readSelect(select) };
   }
   return refuseNode(node);
-}
-
-function readTransaction({ kind, options }: TransactionStmt): Statement {
-  if (options) refuse('a transaction mode');
-  switch (kind) {
-    case 'TRANS_STMT_BEGIN':
-    case 'TRANS_STMT_START':
-      return { kind: 'begin' };
-    case 'TRANS_STMT_COMMIT':
-      return { kind: 'commit' };
-    case 'TRANS_STMT_ROLLBACK':
-      return { kind: 'rollback' };
-    default:
-      return refuse(constructOf(kind ?? ''));
-  }
 }

@@ -23,7 +23,7 @@ const UNSAID: ReadonlyMap<string, unknown> = new Map(
 );
 
 /** Accepts a field that makes no difference. Passing it here is what reads it. */
-export function ignore(_field: string | undefined): void {}
+export function ignore(_: unknown): void {}
 
 export class Watch {
   /** The byte offset of the node that a reader came to last, which is where a refusal points. */

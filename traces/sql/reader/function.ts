@@ -1,0 +1,88 @@
+/** CREATE FUNCTION: a trigger function, or a count of one table's rows. */
+import type { CreateFunctionStmt, DefElem } from 'libpg-query';
+import type { Expression } from '../../language/expression.js';
+import type { TraceStatement } from '../../language/operation.js';
+import type { FunctionBody } from '../../language/routine.js';
+import type { Select } from '../../language/select.js';
+import { ScriptFault } from './fault.js';
+import { open, readBuiltinName, readObjectName, readWords, refuse } from './nodes.js';
+import { optionsOf, textOf } from './options.js';
+import { newlinesIn, readParsed } from './parse.js';
+import { readReturnedQuery, readTriggerBody } from './plpgsql.js';
+import type { Source } from './plpgsql-tree.js';
+import { readSelect } from './select.js';
+
+/** `sql` is the whole statement, which starts on `line`. */
+export function readCreateFunction(
+  create: CreateFunctionStmt,
+  sql: string,
+  line: number,
+): TraceStatement {
+  if (create.is_procedure) refuse('CREATE PROCEDURE');
+  if (create.parameters) refuse('a function with parameters');
+  if (create.sql_body) refuse('a function body that is not a string');
+  const name = readObjectName(readWords(create.funcname));
+  const returns = readBuiltinName(create.returnType?.names ?? refuse('a function without RETURNS'));
+  let language: string | undefined;
+  let source: Source | undefined;
+  for (const [option, element] of optionsOf(create.options)) {
+    if (option === 'language') language = textOf('a function', element);
+    else if (option === 'as') source = readSource(element, sql, line);
+    else checkAttribute(option, element);
+  }
+  if (language === undefined || source === undefined) refuse('a function without LANGUAGE or AS');
+  try {
+    const body = readBody(language, returns, source);
+    return { kind: 'createFunction', name, body, ...(create.replace && { orReplace: true }) };
+  } catch (error) {
+    if (!(error instanceof ScriptFault)) throw error;
+    // A body written with `\n` has more lines than it takes up in the script.
+    throw new ScriptFault(Math.min(error.line, line + newlinesIn(sql)), error.message);
+  }
+}
+
+function checkAttribute(name: string, element: DefElem): void {
+  const said = name === 'volatility' ? textOf('a function', element) : name;
+  if (said !== 'volatile') refuse(`${said.toUpperCase()} on a function`);
+}
+
+function readSource({ arg, location }: DefElem, sql: string, line: number): Source {
+  const [text = '', symbol] = readWords(open(arg, 'List').items);
+  if (symbol !== undefined) refuse('a function in a shared library');
+  const start = Buffer.from(sql).toString('utf8', 0, location).length;
+  const opener = start + sql.slice(start).search(/['$]/);
+  return { text, line: line + newlinesIn(sql.slice(0, opener)) };
+}
+
+function readBody(language: string, returns: string, source: Source): FunctionBody {
+  if (language !== 'sql' && language !== 'plpgsql') refuse(`LANGUAGE ${language}`);
+  if (returns === 'trigger' && language === 'plpgsql') {
+    return { kind: 'trigger', instructions: readTriggerBody(source) };
+  }
+  if (returns !== 'int4' && returns !== 'int8')
+    refuse(`a ${language} function returning ${returns}`);
+  const { text, line } = language === 'sql' ? source : readReturnedQuery(source);
+  return readParsed(text, line, (node) => {
+    const table = 'SelectStmt' in node ? countedBy(readSelect(node.SelectStmt)) : undefined;
+    return {
+      kind: 'count',
+      table: table ?? refuse('a function that is not one count(*)'),
+      returns,
+    };
+  });
+}
+
+/** The table in `SELECT count(*) FROM t` or `SELECT (SELECT count(*) FROM t)`. */
+function countedBy({ items: [item, another], from, where, orderBy }: Select): string | undefined {
+  if (item?.kind !== 'expression' || another || where || orderBy) return undefined;
+  const value = withoutCast(item.value);
+  if (from === undefined) return value.kind === 'rowCount' ? value.table : undefined;
+  const counts = value.kind === 'call' && value.name === 'count' && value.args.length === 0;
+  return counts && from.kind === 'table' ? from.name : undefined;
+}
+
+function withoutCast(value: Expression): Expression {
+  return value.kind === 'cast' && ['int4', 'int8'].includes(value.type.name)
+    ? value.operand
+    : value;
+}

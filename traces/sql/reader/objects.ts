@@ -1,0 +1,59 @@
+/** CREATE INDEX, CREATE VIEW and CREATE TRIGGER. */
+import type { CreateTrigStmt, IndexStmt, Node, ViewStmt } from 'libpg-query';
+import type { TraceStatement } from '../../language/operation.js';
+import type { TriggerTiming } from '../../language/routine.js';
+import { open, readObjectName, readTableName, readWords, refuse } from './nodes.js';
+import { readSelect } from './select.js';
+import { ignore } from './watch.js';
+
+export function readCreateIndex(index: IndexStmt): TraceStatement {
+  const { idxname: name, unique, accessMethod, indexParams = [] } = index;
+  const table = readTableName(index.relation);
+  if (accessMethod !== 'btree') refuse(`an index USING ${accessMethod}`);
+  const columns = indexParams.map((node) => {
+    const element = open(node, 'IndexElem');
+    // No statement in the language can see the order of an index.
+    ignore(element.ordering);
+    ignore(element.nulls_ordering);
+    return element.name ?? refuse('an index on an expression');
+  });
+  return { kind: 'createIndex', table, columns, ...(name && { name }), ...(unique && { unique }) };
+}
+
+export function readCreateView(create: ViewStmt): TraceStatement {
+  const view = readTableName(create.view);
+  if (create.withCheckOption !== 'NO_CHECK_OPTION') refuse('WITH CHECK OPTION');
+  const columns = create.aliases && readWords(create.aliases);
+  const query = readSelect(open(create.query, 'SelectStmt'));
+  return { kind: 'createView', view, ...(columns && { columns }), query };
+}
+
+/** Bits of `pg_trigger.tgtype`. AFTER sets no timing bit, and the only other one is INSTEAD OF. */
+const TRIGGER_TYPE = { before: 2, insert: 4 } as const;
+
+export function readCreateTrigger(create: CreateTrigStmt): TraceStatement {
+  if (create.isconstraint) refuse('CREATE CONSTRAINT TRIGGER');
+  if (create.events !== TRIGGER_TYPE.insert) refuse('a trigger on UPDATE, DELETE or TRUNCATE');
+  if (create.args) refuse('a trigger with arguments');
+  const [newTable, another] = (create.transitionRels ?? []).map(readTransitionTable);
+  if (another !== undefined) refuse('a second transition table');
+  return {
+    kind: 'createTrigger',
+    name: create.trigname ?? '',
+    table: readTableName(create.relation),
+    timing: readTiming(create),
+    function: readObjectName(readWords(create.funcname)),
+    ...(newTable && { newTable }),
+  };
+}
+
+function readTiming({ timing, row }: CreateTrigStmt): TriggerTiming {
+  if (timing === undefined) return row ? 'after' : 'afterStatement';
+  if (timing === TRIGGER_TYPE.before) return row ? 'before' : refuse('a BEFORE statement trigger');
+  return row ? 'insteadOf' : refuse('an INSTEAD OF statement trigger');
+}
+
+function readTransitionTable(node: Node): string {
+  const { name = '', isNew, isTable } = open(node, 'TriggerTransition');
+  return isNew && isTable ? name : refuse('REFERENCING anything but NEW TABLE');
+}
