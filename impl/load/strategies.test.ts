@@ -1,14 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { STRATEGIES, type Settings, type Strategy } from '../../traces/language/settings.js';
 import { Session, copy } from '../session.testing.js';
+import { PARTITIONS, methodsOf } from './loads.testing.js';
 import { crossesBoundary } from './report.js';
-
-/** Keys 1, 2 and 3 go to the leaves a, b and c. */
-const PARTITIONS = `
-  CREATE TABLE p (k int) PARTITION BY RANGE (k);
-  CREATE TABLE a PARTITION OF p FOR VALUES FROM (1) TO (2);
-  CREATE TABLE b PARTITION OF p FOR VALUES FROM (2) TO (3);
-  CREATE TABLE c PARTITION OF p DEFAULT;`;
 
 async function lastLoad(strategy: Strategy, limits: Settings, sql: string) {
   const session = new Session({ ...limits, 'bulkcheck.strategy': strategy });
@@ -16,10 +10,8 @@ async function lastLoad(strategy: Strategy, limits: Settings, sql: string) {
   return session.loads.at(-1)!;
 }
 
-/** For each leaf: its name, its single rows, and its batches. */
 async function routed(strategy: Strategy, limits: Settings, keys: string) {
-  const { leaves } = await lastLoad(strategy, limits, PARTITIONS + copy('p', keys.split('')));
-  return leaves.map((leaf) => `${leaf.name} ${leaf.singleRows} [${leaf.batchSizes.join()}]`);
+  return methodsOf(await lastLoad(strategy, limits, PARTITIONS + copy('p', keys.split(''))));
 }
 
 describe.each(['adaptive', 'buffered'] as const)('%s', (strategy) => {
@@ -29,9 +21,11 @@ describe.each(['adaptive', 'buffered'] as const)('%s', (strategy) => {
     `CREATE TABLE t (k int); ${copy('t', keys)}`,
     'CREATE TABLE t (k int); INSERT INTO t SELECT g FROM generate_series(1, 1100) g;',
     'CREATE TABLE t AS SELECT g FROM generate_series(1, 1100) g;',
+    `CREATE MATERIALIZED VIEW t AS SELECT g FROM generate_series(1, 1100) g WITH NO DATA;
+     REFRESH MATERIALIZED VIEW t;`,
   ])('batches load %#', async (sql) => {
     const report = await lastLoad(strategy, {}, sql);
-    expect(report.leaves).toEqual([
+    expect(report.leaves).toMatchObject([
       { name: 't', method: 'multi', singleRows: 0, batchSizes: [1000, 100], pages: 5 },
     ]);
     expect(crossesBoundary(report)).toBe(true);
@@ -39,7 +33,7 @@ describe.each(['adaptive', 'buffered'] as const)('%s', (strategy) => {
 
   test('never batches INSERT VALUES', async () => {
     const report = await lastLoad(strategy, {}, `${PARTITIONS} INSERT INTO p VALUES (1), (1);`);
-    expect(report).toMatchObject({ strategy: 'single', reason: 'INSERT VALUES is never batched' });
+    expect(report).toMatchObject({ strategy: 'single', reason: 'insertValues' });
     expect(report.leaves).toMatchObject([{ method: 'single', singleRows: 2, pages: 1 }]);
     expect(crossesBoundary(report)).toBe(false);
   });
@@ -49,7 +43,18 @@ describe.each(['adaptive', 'buffered'] as const)('%s', (strategy) => {
     const lines = ['a', 'b', 'c', 'd', 'x'.repeat(60), 'e', 'f'];
     const sql = `CREATE TABLE t (v text); ${copy('t', lines)}`;
     const { leaves } = await lastLoad(strategy, { 'bulkcheck.batch_bytes': 78 }, sql);
-    expect(leaves[0]?.batchSizes).toEqual([3, 1, 1, 2]);
+    expect(leaves).toMatchObject([{ batchSizes: [3, 1, 1, 2], largeRows: 1 }]);
+  });
+
+  test.each(['frozen', 'ordinary'] as const)('lets REFRESH write %s pages', async (pages) => {
+    const sql = 'CREATE MATERIALIZED VIEW m AS SELECT 1 AS k; REFRESH MATERIALIZED VIEW m;';
+    const report = await lastLoad(strategy, { 'bulkcheck.refresh_pages': pages }, sql);
+    expect(report).toMatchObject({ method: 'multi', frozen: pages === 'frozen' });
+  });
+
+  test('leaves the room that the fillfactor asks for', async () => {
+    const sql = `CREATE TABLE t (k int) WITH (fillfactor = 10); ${copy('t', keys)}`;
+    expect((await lastLoad(strategy, {}, sql)).leaves).toMatchObject([{ pages: 1100 / 22 }]);
   });
 });
 
