@@ -1,0 +1,17 @@
+-- One row at a time logs 1, 11, 2, 12. A buffer for each partition logs 1, 2, 11, 12.
+CREATE TABLE p (k int) PARTITION BY RANGE (k);
+CREATE TABLE low PARTITION OF p FOR VALUES FROM (0) TO (10);
+CREATE TABLE high PARTITION OF p FOR VALUES FROM (10) TO (20);
+CREATE TABLE log (id serial, k int);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO log (k) VALUES (NEW.k);
+  RETURN NULL;
+END $$;
+CREATE TRIGGER note AFTER INSERT ON p FOR EACH ROW EXECUTE FUNCTION note();
+COPY p FROM STDIN;
+1
+11
+2
+12
+\.
