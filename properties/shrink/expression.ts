@@ -11,6 +11,9 @@ export function* simplerExpressions(expression: Expression): Generator<Expressio
     case 'boolean':
     case 'leafName':
       return;
+    case 'rowCount':
+    case 'userCall':
+      return yield ONE;
     case 'integer':
       for (const value of smallerIntegers(BigInt(expression.digits))) {
         yield { kind: 'integer', digits: String(value) };

@@ -23,6 +23,15 @@ export function* eachItem<T>(items: readonly T[], simplify: Simplify<T>): Genera
   }
 }
 
+export function* shorterThenSimpler<T>(
+  items: readonly T[],
+  simplify: Simplify<T>,
+  minLength = 0,
+): Generator<T[]> {
+  yield* shorter(items, minLength);
+  yield* eachItem(items, simplify);
+}
+
 /** Simplifies one field, if it is present. */
 export function* inField<T extends object, K extends keyof T>(
   whole: T,
@@ -35,6 +44,17 @@ export function* inField<T extends object, K extends keyof T>(
 }
 
 type OptionalKey<T> = { [K in keyof T]-?: undefined extends T[K] ? K : never }[keyof T];
+
+/** Sets an optional list, which a trace spells as absent when it is empty. */
+export function withNonEmpty<T extends object, K extends OptionalKey<T>>(
+  whole: T,
+  key: K,
+  items: T[K] & readonly unknown[],
+): T {
+  const changed = { ...whole, [key]: items };
+  if (items.length === 0) delete changed[key];
+  return changed;
+}
 
 /** Leaves out each of these optional fields in turn. */
 export function* withoutField<T extends object>(whole: T, ...keys: OptionalKey<T>[]): Generator<T> {

@@ -1,58 +1,103 @@
-import type { Operation } from '../../traces/language/operation.js';
-import type { Load } from '../runner/load.js';
-import { withoutLoadColumn } from './columns.js';
-import { MAX_ROWS_WITH_SIMPLIFIED_VALUES, simplerCopies } from './copy.js';
-import { simplerBounds, simplerColumns, simplerConstraints } from './definition.js';
-import { ONE, simplerUnlessKeyword } from './expression.js';
-import { eachItem, inField, shorter, withoutField } from './lists.js';
+import type { Operation, OperationOf } from '../../traces/language/operation.js';
+import { simplerCopies } from './copy.js';
+import {
+  simplerAlterations,
+  simplerBounds,
+  simplerColumnOptions,
+  simplerColumns,
+  simplerConstraints,
+  simplerKeys,
+} from './definition.js';
+import { ONE, simplerExpressions } from './expression.js';
+import { simplerInserts } from './insert.js';
+import { eachItem, inField, shorter, shorterThenSimpler, withoutField } from './lists.js';
+import { withFewerListedColumns } from './load-columns.js';
+import { simplerBodies } from './routine.js';
 import { simplerSelects } from './select.js';
+
+const TABLE_OPTIONS = ['ifNotExists', 'unlogged', 'fillfactor'] as const;
 
 /** Every way to simplify one operation without touching the others. */
 export function* simplerOperations(operation: Operation): Generator<Operation> {
   switch (operation.kind) {
     case 'createTable':
-      yield* inField(operation, 'constraints', (constraints) => shorter(constraints));
-      yield* inField(operation, 'constraints', (all) => eachItem(all, simplerConstraints));
+      yield* withoutField(operation, ...TABLE_OPTIONS);
+      yield* inField(operation, 'constraints', (all) =>
+        shorterThenSimpler(all, simplerConstraints),
+      );
+      yield* inField(operation, 'partitionBy', simplerKeys);
       return yield* inField(operation, 'columns', (all) => eachItem(all, simplerColumns));
     case 'createPartition':
+      yield* withoutField(operation, ...TABLE_OPTIONS, 'columns', 'constraints');
+      yield* inField(operation, 'constraints', (all) =>
+        shorterThenSimpler(all, simplerConstraints, 1),
+      );
+      yield* inField(operation, 'columns', (all) =>
+        shorterThenSimpler(all, simplerColumnOptions, 1),
+      );
+      yield* inField(operation, 'partitionBy', simplerKeys);
       return yield* inField(operation, 'bound', simplerBounds);
-    case 'truncate':
-      return yield* inField(operation, 'tables', (tables) => shorter(tables, 1));
+    case 'attachPartition':
+      return yield* inField(operation, 'bound', simplerBounds);
+    case 'alterTable':
+      return yield* inField(operation, 'actions', (all) =>
+        shorterThenSimpler(all, simplerAlterations, 1),
+      );
+    case 'createIndex':
+      yield* withoutField(operation, 'name', 'unique');
+      return yield* inField(operation, 'columns', (columns) => shorter(columns, 1));
+    case 'createView':
+      yield* withoutField(operation, 'columns');
+      return yield* inField(operation, 'query', simplerSelects);
+    case 'createFunction':
+      yield* withoutField(operation, 'orReplace');
+      return yield* inField(operation, 'body', simplerBodies);
+    case 'createTrigger':
+      return yield* withoutField(operation, 'newTable');
+    case 'dropTrigger':
+      return yield* withoutField(operation, 'ifExists');
+    case 'drop':
+      yield* withoutField(operation, 'ifExists', 'cascade');
+      return yield* inField(operation, 'names', (names) => shorter(names, 1));
 
     case 'insertValues':
-      yield* inField(operation, 'rows', (rows) => shorter(rows, 1));
-      yield* withFewerListedColumns(operation);
-      if (operation.rows.length > MAX_ROWS_WITH_SIMPLIFIED_VALUES) return;
-      return yield* inField(operation, 'rows', (rows) =>
-        eachItem(rows, (row) => eachItem(row, simplerUnlessKeyword)),
-      );
     case 'insertSelect':
-      // Without the query, the operations that fill its source can go.
-      yield { kind: 'insertValues', table: operation.table, rows: [[ONE]] };
-      yield* inField(operation, 'query', simplerSelects);
-      return yield* withFewerListedColumns(operation);
+      return yield* simplerInserts(operation);
     case 'copy':
+      yield* withoutField(operation, 'where');
       yield* simplerCopies(operation);
-      return yield* withFewerListedColumns(operation);
+      yield* withoutField(operation, 'columns');
+      yield* withFewerListedColumns(operation);
+      return yield* inField(operation, 'where', simplerExpressions);
     case 'createTableAs':
-      if (operation.query.from?.kind === 'table') {
-        const query = { items: [{ kind: 'expression', value: ONE, alias: 'a' }] } as const;
-        yield { kind: 'createTableAs', table: operation.table, query };
-      }
-      yield* inField(operation, 'query', simplerSelects);
-      return yield* withFewerListedColumns(operation);
+      return yield* simplerCreatesAs(operation);
+    case 'refresh':
+      return yield* withoutField(operation, 'noData');
 
     case 'select':
       return yield* inField(operation, 'query', simplerSelects);
+    case 'truncate':
+      return yield* inField(operation, 'tables', (tables) => shorter(tables, 1));
+    case 'delete':
+      yield* withoutField(operation, 'where');
+      return yield* inField(operation, 'where', simplerExpressions);
+    case 'vacuum':
+      yield* withoutField(operation, 'freeze');
+      return yield* inField(operation, 'tables', (tables) => shorter(tables, 1));
+    case 'begin':
+      return yield* withoutField(operation, 'repeatableRead', 'readOnly');
     case 'crash':
       yield* withoutField(operation, 'diskSeed');
       // A seed's neighbours are unrelated to it, so a few short ones are as good as any.
       return yield* inField(operation, 'diskSeed', (seed) => [0, 1, 2, 3].filter((n) => n < seed));
 
     case 'checkpoint':
-    case 'begin':
     case 'commit':
     case 'rollback':
+    case 'savepoint':
+    case 'release':
+    case 'rollbackTo':
+    case 'connection':
     case 'timing':
       return;
     default:
@@ -60,7 +105,13 @@ export function* simplerOperations(operation: Operation): Generator<Operation> {
   }
 }
 
-function* withFewerListedColumns(load: Load): Generator<Load> {
-  yield* withoutField(load, 'columns');
-  for (const position of load.columns?.keys() ?? []) yield withoutLoadColumn(load, position);
+function* simplerCreatesAs(create: OperationOf<'createTableAs'>): Generator<Operation> {
+  if (create.query.from?.kind === 'table') {
+    const query = { items: [{ kind: 'expression', value: ONE, alias: 'a' }] } as const;
+    yield { kind: 'createTableAs', table: create.table, query };
+  }
+  yield* withoutField(create, ...TABLE_OPTIONS, 'form', 'noData');
+  yield* inField(create, 'query', simplerSelects);
+  yield* withoutField(create, 'columns');
+  yield* withFewerListedColumns(create);
 }

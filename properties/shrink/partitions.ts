@@ -1,49 +1,47 @@
 import type { Operation } from '../../traces/language/operation.js';
-import type { Select } from '../../traces/language/select.js';
 import { withoutField } from './lists.js';
+import { redirected } from './redirect.js';
 
-/** The names of a table and of all the partitions below it. */
+/** The names of a table and of all the partitions that are ever below it. */
 export function familyOf(operations: readonly Operation[], table: string): Set<string> {
   const family = new Set([table]);
-  for (const operation of operations) {
-    if (operation.kind === 'createPartition' && family.has(operation.parent)) {
-      family.add(operation.table);
+  // A set's iterator also visits what is added on the way.
+  for (const parent of family) {
+    for (const each of operations) {
+      if ('parent' in each && each.parent === parent) family.add(each.table);
     }
   }
   return family;
 }
 
-/** Turns a partitioned table into a plain one, which stands in for each of its partitions. */
+/** Turns a partitioned table, at any level, into a plain one that stands in for all below it. */
 export function* withoutPartitioning(operations: readonly Operation[]): Generator<Operation[]> {
   for (const create of operations) {
-    if (create.kind !== 'createTable') continue;
+    if (create.kind !== 'createTable' && create.kind !== 'createPartition') continue;
     for (const plain of withoutField(create, 'partitionBy')) {
-      const family = familyOf(operations, create.table);
-      const toRoot = (name: string): string => (family.has(name) ? create.table : name);
+      const below = familyOf(operations, create.table);
+      below.delete(create.table);
+      const toTop = (name: string): string => (below.has(name) ? create.table : name);
       yield operations
-        .filter((other) => other.kind !== 'createPartition' || !family.has(other.parent))
-        .map((other) => (other === create ? plain : redirected(other, toRoot)));
+        .filter((other) => !definesOneOf(below, other))
+        .map((other) => (other === create ? plain : redirected(other, toTop)));
     }
   }
 }
 
-function redirected(operation: Operation, rename: (table: string) => string): Operation {
-  const reading = (query: Select): Select =>
-    query.from?.kind === 'table'
-      ? { ...query, from: { ...query.from, name: rename(query.from.name) } }
-      : query;
-  switch (operation.kind) {
-    case 'truncate':
-      return { ...operation, tables: operation.tables.map(rename) };
-    case 'insertValues':
-    case 'copy':
-      return { ...operation, table: rename(operation.table) };
-    case 'insertSelect':
-      return { ...operation, table: rename(operation.table), query: reading(operation.query) };
-    case 'createTableAs':
-    case 'select':
-      return { ...operation, query: reading(operation.query) };
-    default:
-      return operation;
+/** PARTITION OF says in one operation what CREATE TABLE, its ALTERs and ATTACH say in several. */
+export function* withoutAttaching(operations: readonly Operation[]): Generator<Operation[]> {
+  for (const attach of operations) {
+    if (attach.kind !== 'attachPartition') continue;
+    const attached = new Set([attach.table]);
+    yield operations.flatMap((other): Operation | [] => {
+      if (other === attach) return { ...attach, kind: 'createPartition' };
+      return definesOneOf(attached, other) ? [] : other;
+    });
   }
+}
+
+function definesOneOf(tables: ReadonlySet<string>, operation: Operation): boolean {
+  const kinds = ['createTable', 'createPartition', 'attachPartition', 'alterTable'];
+  return kinds.includes(operation.kind) && 'table' in operation && tables.has(operation.table);
 }

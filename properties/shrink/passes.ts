@@ -1,11 +1,12 @@
 import type { Operation } from '../../traces/language/operation.js';
 import type { Settings } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
-import { withFewerColumns } from './columns.js';
+import { withColumnsFromTheStart, withFewerColumns } from './columns.js';
 import { shorterWithFreshSeeds, withCheckpointForSeed, withCheckpointInstead } from './crashes.js';
 import { type Simplify, eachItem, inField, shorter } from './lists.js';
 import { simplerOperations } from './operation.js';
-import { withoutPartitioning } from './partitions.js';
+import { withoutAttaching, withoutPartitioning } from './partitions.js';
+import { withoutViews } from './redirect.js';
 
 const onOperations = (simplify: Simplify<readonly Operation[]>): Simplify<Trace> => {
   return (trace) => inField(trace, 'operations', simplify);
@@ -15,6 +16,9 @@ const onOperations = (simplify: Simplify<readonly Operation[]>): Simplify<Trace>
 export const PASSES: readonly Simplify<Trace>[] = [
   onOperations(shorter),
   onOperations(withoutPartitioning),
+  onOperations(withoutAttaching),
+  onOperations(withoutViews),
+  onOperations(withColumnsFromTheStart),
   onOperations(withoutPairs),
   onOperations(shorterWithFreshSeeds),
   onOperations(withFewerColumns),
@@ -24,7 +28,7 @@ export const PASSES: readonly Simplify<Trace>[] = [
   (trace) => inField(trace, 'settings', withFewerSettings),
 ];
 
-const MAX_OPERATIONS_FOR_PAIRS = 12;
+const MAX_OPERATIONS_FOR_PAIRS = 20;
 
 /** Some operations can only go together, such as a BEGIN and its COMMIT. */
 function* withoutPairs(operations: readonly Operation[]): Generator<Operation[]> {

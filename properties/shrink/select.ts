@@ -1,4 +1,4 @@
-import type { From, Select, SelectItem } from '../../traces/language/select.js';
+import type { From, Ordering, Select, SelectItem } from '../../traces/language/select.js';
 import { simplerExpressions } from './expression.js';
 import { eachItem, inField, shorter, withoutField } from './lists.js';
 
@@ -9,9 +9,12 @@ export function* simplerSelects(select: Select): Generator<Select> {
   yield* inField(select, 'orderBy', (keys) => shorter(keys, 1));
   yield* inField(select, 'where', simplerExpressions);
   yield* inField(select, 'items', (items) => eachItem(items, simplerItems));
-  yield* inField(select, 'orderBy', (keys) =>
-    eachItem(keys, (key) => withoutField(key, 'descending', 'nulls')),
-  );
+  yield* inField(select, 'orderBy', (keys) => eachItem(keys, simplerOrderings));
+}
+
+function* simplerOrderings(ordering: Ordering): Generator<Ordering> {
+  yield* withoutField(ordering, 'descending', 'nulls');
+  yield* inField(ordering, 'key', simplerExpressions);
 }
 
 function* simplerSources(from: From): Generator<From> {
@@ -27,7 +30,7 @@ function* simplerSources(from: From): Generator<From> {
 }
 
 function* simplerItems(item: SelectItem): Generator<SelectItem> {
-  if (item.kind === 'star') return;
+  if (item.kind === 'star') return yield* withoutField(item, 'qualifier');
   yield* withoutField(item, 'alias');
   yield* inField(item, 'value', simplerExpressions);
 }
