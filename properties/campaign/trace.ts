@@ -6,5 +6,6 @@ import { type Subject, asRunBy } from '../targets/subject.js';
 /** One trace of a campaign. It depends on no other, so it can be rerun alone. */
 export function campaignTrace(subject: Subject, seed: string, index: number): Trace {
   const { profile } = subject;
-  return asRunBy(subject, generateTrace({ seed, index, profile, newOracle: () => new Model() }));
+  const newOracle = (release?: number): Model => new Model(release);
+  return asRunBy(subject, generateTrace({ seed, index, profile, newOracle }));
 }

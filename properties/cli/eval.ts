@@ -1,4 +1,7 @@
+import { explainLoad } from '../../impl/load/explain.js';
+import type { LoadReport } from '../../impl/load/report.js';
 import { loadTrace } from '../../traces/files/load.js';
+import { oneLine } from '../report/text.js';
 import { evaluate } from '../runner/evaluate.js';
 import { withSubject } from '../targets/open.js';
 import { EXIT, type ExitStatus } from './exit.js';
@@ -8,12 +11,15 @@ export interface EvalOptions {
   readonly target: string;
   readonly pgBin?: string;
   readonly dataDir?: string;
+  readonly explain?: boolean;
 }
 
 export async function evalScript(path: string, options: EvalOptions): Promise<ExitStatus> {
   // A COPY's file stays a path, so that the engine can read it a chunk at a time.
   const loaded = await loadTrace(path);
-  await withSubject(options.target, { dataDir: options.dataDir, pgBin: options.pgBin }, (subject) =>
+  const { dataDir, pgBin } = options;
+  const onLoad = options.explain ? explain : undefined;
+  await withSubject(options.target, { dataDir, pgBin, onLoad }, (subject) =>
     locating(loaded, async () => {
       for await (const text of evaluate(loaded.trace, subject)) {
         // Whoever watches the output takes it as an acknowledgement, so it must not lag behind.
@@ -22,4 +28,8 @@ export async function evalScript(path: string, options: EvalOptions): Promise<Ex
     }),
   );
   return EXIT.ok;
+}
+
+function explain(report: LoadReport): void {
+  process.stderr.write(`${explainLoad(report).map(oneLine).join('\n')}\n`);
 }

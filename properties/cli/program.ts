@@ -92,6 +92,7 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .addOption(target('model'))
     .addOption(pgBin())
     .option('--data-dir <dir>', 'run the engine on real files here, and keep them', nonEmpty)
+    .option('--explain', 'print on stderr how the engine ran each load: method, reason and batches')
     .action(async (file: string, options: EvalOptions) => {
       const { evalScript } = await import('./eval.js');
       exitWith(await evalScript(file, options));

@@ -58,11 +58,13 @@ type Checked = Promise<Pick<Result, 'finding' | 'unsure'> | undefined>;
 class Check {
   readonly steps: Step[] = [];
   index = -1;
-  private readonly model = new Model();
+  private readonly model: Model;
   /** The first statement since which the target's state may rightly differ from the model's. */
   private hazard: Unsure | undefined;
 
-  constructor(private readonly target: Target) {}
+  constructor(private readonly target: Target) {
+    this.model = new Model(target.release);
+  }
 
   async run(trace: Trace): Checked {
     const observed = await observe(() => this.target.reset(trace.settings).then(() => DONE));
@@ -135,15 +137,7 @@ class Check {
       return { unsure: { cause: 'freedom', index, statement, reason: error.message } };
     }
 
-    const earlier = this.hazard;
-    const reason = prediction.hazard;
-    if (reason !== undefined) this.hazard ??= { cause: 'hazard', index, statement, reason };
-    const stop = await this.compare(property, statement, prediction);
-    if (stop) return stop;
-    // A read or an error leaves nothing behind that could differ, except for the locks it holds.
-    const leftNothing = statement.kind === 'select' || this.steps.at(-1)?.outcome.kind === 'error';
-    if (leftNothing && reason !== HAZARDS.locks) this.hazard = earlier;
-    return this.settle('freedom');
+    return (await this.compare(property, statement, prediction)) ?? this.settle('freedom');
   }
 
   /** Lets the model learn what a freedom has left open, before anything can build on it. */
@@ -157,14 +151,15 @@ class Check {
 
   private async compare(property: Property, operation: Statement, prediction: Prediction): Checked {
     const observed = await observe(() => this.target.execute(operation));
-    if (observed.kind !== 'exception') {
-      const verdict = prediction.judge(observed);
-      if (verdict.agrees) {
-        this.steps.push({ property, operation, outcome: observed, freedom: verdict.freedom });
-        return undefined;
-      }
+    const verdict = observed.kind === 'exception' ? undefined : prediction.judge(observed);
+    const reason = doubtAfter(operation, prediction, observed, verdict?.agrees === true);
+    if (reason)
+      this.hazard ??= { cause: 'hazard', index: this.index, statement: operation, reason };
+    if (observed.kind === 'exception' || !verdict?.agrees) {
+      return this.diverged({ property, operation, expected: prediction.outcome, observed });
     }
-    return this.diverged({ property, operation, expected: prediction.outcome, observed });
+    this.steps.push({ property, operation, outcome: observed, freedom: verdict.freedom });
+    return undefined;
   }
 
   /** After a hazard the model's answer is one of several, but to die or hang is never among them. */
@@ -175,6 +170,20 @@ class Check {
     }
     return { finding: findingOf({ ...divergence, index: this.index }) };
   }
+}
+
+/** The statement's hazard, if it still casts doubt once the target has answered. */
+function doubtAfter(
+  { kind }: Statement,
+  { hazard, mustFail }: Prediction,
+  observed: Observed,
+  agrees: boolean,
+): string | undefined {
+  const failed = observed.kind === 'error';
+  if (!agrees) return mustFail && !failed ? undefined : hazard;
+  // A read or an error leaves nothing behind that could differ, except for the locks it holds.
+  const isSpent = (kind === 'select' || failed) && hazard !== HAZARDS.locks;
+  return isSpent ? undefined : hazard;
 }
 
 async function observe(action: () => Promise<Outcome>): Promise<Observed> {

@@ -5,6 +5,8 @@ import type { Settings } from '../../traces/language/settings.js';
 /** A database under test. The runner reads its tables with ordinary SELECT statements. */
 export interface Target {
   readonly name: string;
+  /** The major version of PostgreSQL whose behaviour it follows, if that is not the model's. */
+  readonly release?: number;
   /** Starts again from an empty database. It must work after any failure of the other methods. */
   reset(settings: Settings): Promise<void>;
   /** Answers a SQL error as an outcome. A rejection is a finding. */

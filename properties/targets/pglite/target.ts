@@ -17,6 +17,7 @@ const EMPTY_DATABASE = 'ROLLBACK; DROP SCHEMA public CASCADE; CREATE SCHEMA publ
 /** Real PostgreSQL, embedded. It takes seconds to start, so one serves for as long as it lives. */
 export class PgliteTarget implements Target {
   readonly name = 'pglite';
+  readonly release = PGLITE_RELEASE;
   private thread?: ServerThread;
   private configuration = restartSettings({});
   private skipThreshold: number = DEFAULT_SETTINGS.wal_skip_threshold;

@@ -32,8 +32,12 @@ export class PostgresTarget implements Target {
     private readonly statementTimeoutMs = STATEMENT_TIMEOUT_MS,
   ) {}
 
+  get release(): number {
+    return this.installation.release;
+  }
+
   async reset(settings: Settings): Promise<void> {
-    const { release } = this.installation;
+    const { release } = this;
     const previous = this.configuration;
     this.configuration = {
       server: serverConfiguration(settings, release),
