@@ -1,24 +1,37 @@
+import type { Table } from '../traces/binder/catalog.js';
 import type { IndexCache } from './indexes/index-journal.js';
-import { type Schema, readSchema } from './schema.js';
-import type { FileId, Store } from './storage/api.js';
-import type { ToastIndex } from './toast/toast.js';
+import { type Schema, filesOf, readSchema } from './schema.js';
+import type { FileId, Snapshot, Store } from './storage/api.js';
+import { ChunkIndex } from './toast/chunk-index.js';
 
 /** What all connections share: the store, the committed schema, and the indexes in memory. */
 export class Database {
   schema: Schema;
   readonly uniqueIndexes: IndexCache = new Map();
-  /** By the leaf's heap file. */
-  readonly toastIndexes = new Map<FileId, ToastIndex>();
+  readonly chunks = new ChunkIndex();
 
   constructor(readonly store: Store) {
     this.schema = readSchema(store.entries);
   }
 
-  /** Frees the indexes of files that are gone. No transaction may have uncommitted files. */
-  forgetDroppedFiles(): void {
-    const heaps = new Set([...this.schema.files.values()].map(({ heap }) => heap));
-    for (const cache of [this.uniqueIndexes, this.toastIndexes]) {
-      for (const file of cache.keys()) if (!heaps.has(file)) cache.delete(file);
+  vacuum(leaf: Table, freeze: boolean, held: readonly Snapshot[]): void {
+    const { heap, toast } = filesOf(this.schema, leaf.name);
+    this.store.vacuum(heap, freeze, held);
+    if (toast === undefined) return;
+    this.store.vacuum(toast, freeze, held);
+    this.chunks.forget(toast);
+  }
+
+  /** Frees the indexes of those of these files that the committed schema does not use. */
+  forgetUnused(files: readonly FileId[]): void {
+    if (files.length === 0) return;
+    const used = new Set(
+      [...this.schema.files.values()].flatMap(({ heap, toast }) => [heap, toast]),
+    );
+    for (const file of files) {
+      if (used.has(file)) continue;
+      this.uniqueIndexes.delete(file);
+      this.chunks.forget(file);
     }
   }
 }

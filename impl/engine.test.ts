@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { Unsupported } from '../traces/errors.js';
+import { InputError } from '../traces/errors.js';
 import { STRATEGIES, type Settings } from '../traces/language/settings.js';
 import { Session, copy } from './session.testing.js';
 
@@ -17,7 +17,7 @@ const TINY_LIMITS: Settings = {
 describe.each(STRATEGIES)('%s', (strategy) => {
   const run = (sql: string) => new Session({ 'bulkcheck.strategy': strategy }).run(sql);
 
-  test.each(readdirSync(CASES).filter((name) => /^basics-.*\.sql$/.test(name)))(
+  test.each(readdirSync(CASES).filter((name) => name.endsWith('.sql')))(
     '%s prints what PostgreSQL did',
     async (name) => {
       const expected = readFileSync(CASES + name.replace(/sql$/, 'out'), 'utf8');
@@ -84,9 +84,8 @@ describe.each(STRATEGIES)('%s', (strategy) => {
     const columns = Array.from({ length: 1018 }, (_, i) => `c${i} bigint DEFAULT 1`);
     const wide = `CREATE TABLE t (${columns.join()}); ${copy('t (c0)', [1])}`;
     expect(await run(wide)).toEqual(['ERROR:  54000']);
-    const long = (n: number) => `CREATE TABLE t AS SELECT repeat('x', ${n}) AS v;`;
-    expect(await run(`${long(8132)} SELECT length(v) FROM t;`)).toEqual(['8132']);
-    await expect(run(long(8133))).rejects.toThrow(Unsupported);
+    const long = `CREATE TABLE t AS SELECT repeat('x', 8133) AS v; SELECT length(v) FROM t;`;
+    expect(await run(long)).toEqual(['8133']);
   });
 });
 
@@ -102,12 +101,12 @@ test('a failed block refuses everything until it ends, and keeps nothing', async
   expect(lines).toEqual(['ERROR:  22012', ...ignored, 'ERROR:  42P01', '1']);
 });
 
-test('a load that is unsupported halfway leaves no rows or keys behind', async () => {
+test('a load whose file cannot be read fails its block', async () => {
   const session = new Session();
-  await session.run('CREATE TABLE t (k int PRIMARY KEY, v text);');
-  const load = `INSERT INTO t SELECT g, repeat('x', g * 5000) FROM generate_series(1, 2) g;`;
-  await expect(session.run(load)).rejects.toThrow('a row that needs TOAST');
-  expect(await session.run(`INSERT INTO t VALUES (1, 'a'); SELECT * FROM t;`)).toEqual(['1|a']);
+  await session.run('CREATE TABLE t (k int); BEGIN; INSERT INTO t VALUES (1);');
+  await expect(session.run(`COPY t FROM '${CASES}no-such-file';`)).rejects.toThrow(InputError);
+  const lines = await session.run('SELECT 1; COMMIT; SELECT count(*) FROM t;');
+  expect(lines).toEqual(['ERROR:  25P02', '0']);
 });
 
 test('a series runs either way and up to the end of its type', async () => {

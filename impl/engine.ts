@@ -1,52 +1,54 @@
 /**
- * The engine, as one connection sees it. The binder turns a command into steps; this file runs them
- * and keeps PostgreSQL's rules for transaction blocks.
+ * The engine, as its connections see it. They take turns, and only one of them writes.
  *
- *            BEGIN          error
- *   idle  ---------> open --------> failed       A failed block has already been rolled back.
- *     ^               |               |          It only waits to be ended.
- *     +---------------+---------------+  COMMIT or ROLLBACK
+ *   Engine -> Block, one per open transaction -> Work -> Transaction -> Store
+ *             savepoints, locks                  tables  files          pages, WAL
+ *
+ * The binder turns a command into steps, and session/steps.ts runs each.
  */
 import { bind } from '../traces/binder/bind.js';
-import { type Table, leavesOf } from '../traces/binder/catalog.js';
-import type { Step } from '../traces/binder/plan.js';
+import { checkSession } from '../traces/binder/session.js';
 import { InputError, SqlError, Unsupported } from '../traces/errors.js';
-import type { Command, Statement } from '../traces/language/operation.js';
+import { type Command, type Statement, WRITER } from '../traces/language/operation.js';
 import { DONE, type Outcome, outcomeOfError } from '../traces/language/outcome.js';
 import { DEFAULT_SETTINGS, type Settings } from '../traces/language/settings.js';
+import { Database } from './database.js';
 import type { Disk } from './disk/disk.js';
-import { IndexCache } from './load/indexes.js';
-import { type LoadOptions, runLoad } from './load/load.js';
+import type { LoadOptions } from './load/load.js';
 import type { LoadListener } from './load/report.js';
-import { PartitionBounds } from './load/router.js';
-import { selectRows } from './query/query.js';
-import { type Schema, readSchema } from './schema.js';
-import type { Store } from './storage/api.js';
+import { filesOf } from './schema.js';
+import { Block } from './session/block.js';
+import { runStep } from './session/steps.js';
+import type { PageMarks } from './storage/api.js';
 import { openStore } from './storage/store.js';
+import type { RecordCounts } from './wal/statistics.js';
 import { Work } from './work.js';
 
 export class Engine {
-  private committed: Schema;
-  private readonly indexes = new IndexCache();
-  private block: 'idle' | Work | 'failed' = 'idle';
+  private connection = WRITER;
+  /** By connection. One that is idle has none. */
+  private readonly blocks = new Map<number, Block>();
 
   private constructor(
-    private readonly store: Store,
+    private readonly database: Database,
     private readonly loadOptions: LoadOptions,
-  ) {
-    this.committed = readSchema(store.entries);
-  }
+  ) {}
 
   /** Recovers what the disk holds, or starts an empty database on an empty disk. */
   static open(disk: Disk, settings: Settings, listener?: LoadListener): Engine {
     const chosen = { ...DEFAULT_SETTINGS, ...settings };
-    return new Engine(openStore(disk, { poolPages: chosen['bulkcheck.pool_pages'] }), {
+    const store = openStore(disk, {
+      poolPages: chosen['bulkcheck.pool_pages'],
+      separateVisibilityRecords: chosen['bulkcheck.visibility_records'] === 'separate',
+    });
+    return new Engine(new Database(store), {
       strategy: chosen['bulkcheck.strategy'],
       batchRows: chosen['bulkcheck.batch_rows'],
       batchBytes: chosen['bulkcheck.batch_bytes'],
       batchBuffers: chosen['bulkcheck.batch_buffers'],
       recheckRows: chosen['bulkcheck.recheck_rows'],
       chunkBytes: chosen['bulkcheck.chunk_bytes'],
+      refreshPages: chosen['bulkcheck.refresh_pages'],
       listener,
     });
   }
@@ -56,86 +58,92 @@ export class Engine {
    * transaction as a SQL error does. After any other exception the engine must be abandoned.
    */
   execute(statement: Statement): Outcome {
+    const { connection } = this;
+    const block = this.blocks.get(connection);
     try {
-      switch (statement.kind) {
-        case 'begin':
-          this.block = this.currentWork();
-          return DONE;
-        case 'commit':
-          if (this.block instanceof Work) this.committed = this.block.commit();
-          this.block = 'idle';
-          return DONE;
-        case 'rollback':
-          if (this.block instanceof Work) this.block.abort();
-          this.block = 'idle';
-          return DONE;
-        default:
-          return this.runCommand(statement);
-      }
+      const readOnly = block?.readOnly ?? false;
+      checkSession(statement, { connection, inTransaction: block !== undefined, readOnly });
+      return this.dispatch(statement, block);
     } catch (error) {
+      if (isRefusal(error)) block?.fail();
       return outcomeOfError(error);
     }
   }
 
-  /** Shuts down cleanly. An open transaction is lost. */
+  /** Returns a function that counts, by type, the WAL records logged since this call. */
+  watchWal(): () => RecordCounts {
+    const { store } = this.database;
+    const start = store.walEnd();
+    return () => store.recordsSince(start);
+  }
+
+  /** The visibility marks on each page of a leaf's committed heap. */
+  pageMarks(leaf: string): PageMarks[] {
+    return this.database.store.pageMarks(filesOf(this.database.schema, leaf).heap);
+  }
+
+  /** Shuts down cleanly. Open transactions are lost. */
   close(): void {
-    this.store.close();
+    this.database.store.close();
   }
 
-  /** The open block's transaction, or else a new one. */
-  private currentWork(): Work {
-    if (this.block === 'failed') throw new SqlError('inFailedTransaction');
-    if (this.block !== 'idle') return this.block;
-    return new Work(this.store.begin(), this.committed, this.indexes);
+  private dispatch(statement: Statement, block: Block | undefined): Outcome {
+    switch (statement.kind) {
+      case 'connection':
+        this.connection = statement.id;
+        return DONE;
+      case 'begin':
+        if (block !== undefined) block.requireOpen();
+        else this.blocks.set(this.connection, this.newBlock(statement));
+        return DONE;
+      case 'commit':
+      case 'rollback':
+        this.blocks.delete(this.connection);
+        block?.end(statement.kind);
+        return DONE;
+      case 'savepoint':
+      case 'release':
+      case 'rollbackTo':
+        if (block === undefined) throw new SqlError('noActiveTransaction');
+        block[statement.kind](statement.name);
+        return DONE;
+      default:
+        if (block === undefined) return this.runAlone(statement);
+        block.requireOpen();
+        if (statement.kind === 'vacuum') throw new SqlError('activeTransaction');
+        return this.run(statement, block);
+    }
   }
 
-  private runCommand(command: Command): Outcome {
-    const work = this.currentWork();
-    let outcome = DONE;
+  private newBlock({ repeatableRead = false, readOnly = false }): Block {
+    return new Block(new Work(this.database, repeatableRead), readOnly);
+  }
+
+  private runAlone(command: Command): Outcome {
+    const block = this.newBlock({});
+    let outcome: Outcome;
     try {
-      const { catalog, steps } = bind(work.catalog, command);
-      work.startCommand(catalog);
-      for (const step of steps) outcome = this.runStep(work, step);
+      outcome = this.run(command, block);
     } catch (error) {
-      if (isRefusal(error)) {
-        work.abort();
-        if (this.block === work) this.block = 'failed';
-      }
+      if (isRefusal(error)) block.end('rollback');
       throw error;
     }
-    if (this.block === 'idle') this.committed = work.commit();
+    block.end('commit');
     return outcome;
   }
 
-  private runStep(work: Work, step: Step): Outcome {
-    switch (step.kind) {
-      case 'newStorage':
-        work.newStorage(step.table);
-        return DONE;
-      case 'verifyBounds':
-        verifyBounds(work, step.table);
-        return DONE;
-      case 'load':
-        return { kind: 'count', count: runLoad(work, step, this.loadOptions) };
-      case 'select':
-        return { kind: 'rows', rows: selectRows(work, step.query) };
-      case 'checkpoint':
-        this.store.checkpoint();
-        return DONE;
-    }
+  private run(command: Command, block: Block): Outcome {
+    const { database, loadOptions } = this;
+    const { catalog, steps } = bind(block.work.catalog, command);
+    block.work.startStatement(catalog);
+    const others = [...this.blocks.values()].filter((other) => other !== block);
+    let outcome = DONE;
+    for (const step of steps) outcome = runStep({ database, loadOptions, block, others }, step);
+    return outcome;
   }
 }
 
 /** Whether the statement was turned down, as opposed to the engine or its disk having failed. */
 export function isRefusal(error: unknown): boolean {
   return error instanceof SqlError || error instanceof Unsupported || error instanceof InputError;
-}
-
-function verifyBounds(work: Work, partition: Table): void {
-  for (const leaf of leavesOf(work.catalog, partition)) {
-    const bounds = new PartitionBounds(work.catalog, leaf);
-    for (const page = work.scan(leaf); page.nextPage();) {
-      for (let i = 0; i < page.count; i++) bounds.check(page.bytes, page.offsets[i]!);
-    }
-  }
 }

@@ -1,9 +1,12 @@
+import assert from 'node:assert/strict';
+import { expect } from 'vitest';
 import type { Outcome } from '../traces/language/outcome.js';
 import type { Settings } from '../traces/language/settings.js';
 import { readScript } from '../traces/sql/read.js';
 import { SimulatedDisk } from './disk/simulated-disk.js';
 import { Engine } from './engine.js';
 import type { LoadReport } from './load/report.js';
+import type { RecordCounts } from './wal/statistics.js';
 
 /** An engine on a simulated disk that takes SQL and answers in lines, as `psql -qAt` would. */
 export class Session {
@@ -26,9 +29,39 @@ export class Session {
     });
   }
 
+  /** Shuts down cleanly, loses power, and starts again. */
+  restart(): void {
+    this.engine.close();
+    this.disk = this.disk.crash();
+    this.engine = this.open();
+  }
+
+  /** The WAL records that the script logs, by type. It must print nothing. */
+  async recordsOf(sql: string): Promise<RecordCounts> {
+    const counted = this.engine.watchWal();
+    assert.deepEqual(await this.run(sql), []);
+    return counted();
+  }
+
+  /** A letter for each page of the leaf: all-Frozen, all-Visible, or `-`. The map must match the flag. */
+  marksOf(leaf: string): string {
+    const letters = this.engine.pageMarks(leaf).map(({ flagged, allVisible, allFrozen }) => {
+      assert(flagged === allVisible && (allVisible || !allFrozen), 'page and map agree');
+      return allFrozen ? 'F' : allVisible ? 'V' : '-';
+    });
+    return letters.join('');
+  }
+
   private open(): Engine {
     return Engine.open(this.disk, this.settings, (report) => this.loads.push(report));
   }
+}
+
+/** Checks a script whose statements are followed by what they print, as in `SELECT 1; -- => 1`. */
+export async function expectScript(sql: string, session = new Session()): Promise<void> {
+  const expected = [...sql.matchAll(/-- => (.*)/g)].flatMap(([, lines]) => lines!.split(', '));
+  const printed = await session.run(sql);
+  expect(printed.map((line) => line.replace('ERROR:  ', 'error '))).toEqual(expected);
 }
 
 export function copy(target: string, lines: readonly (string | number)[], options = ''): string {

@@ -42,7 +42,9 @@ export class Work {
   private readonly journal: IndexJournal;
   /** The schema once this transaction has changed it. Until then it follows the committed one. */
   private draft: Schema | undefined = undefined;
-  private newFiles: NewStorage | undefined = undefined;
+  private readonly newFiles = new NewStorage();
+  /** The heaps and TOAST files made or dropped, whether or not that has been rolled back since. */
+  private readonly changedFiles: FileId[] = [];
   /** By heap file. A trigger asks for these once a row, so they last for the whole statement. */
   private readonly openIndexes = new Map<FileId, HeapIndexes | undefined>();
 
@@ -87,9 +89,9 @@ export class Work {
     this.transaction.delete(this.heapOf(leaf), id);
   }
 
-  /** Belongs to the storage that the leaf has now, as a scan does. */
+  /** Reads any value that a visible tuple points to, and writes to the leaf's current storage. */
   toastOf(leaf: Table): Toast {
-    return new Toast();
+    return new Toast(this.transaction, this.database.chunks, leaf, () => this.toastFileOf(leaf));
   }
 
   /** Must be called before the leaf is written to, unless its storage is being filled by a rewrite. */
@@ -112,8 +114,8 @@ export class Work {
   newStorage(leaf: Table): void {
     const old = this.schema.files.get(leaf.name);
     if (old !== undefined) this.dropFiles(old);
-    const heap = this.transaction.createFile(persistenceOf(leaf.unlogged));
-    (this.newFiles ??= new NewStorage()).add(heap, old?.heap);
+    const heap = this.createFileFor(leaf);
+    this.newFiles.add(heap, old?.heap);
     this.setFiles({ name: leaf.name, heap });
   }
 
@@ -125,7 +127,7 @@ export class Work {
   /** Whether the leaf meets FREEZE's precondition: see `NewStorage`. */
   mayFreeze(leaf: Table): boolean {
     const isNew = (file: FileId): boolean => this.transaction.isNew(file);
-    return this.newFiles?.mayFreeze(this.heapOf(leaf), isNew) ?? false;
+    return this.newFiles.mayFreeze(this.heapOf(leaf), isNew);
   }
 
   hasUncommittedStorage(leaf: Table): boolean {
@@ -170,16 +172,16 @@ export class Work {
 
   commit(): void {
     const { database, schema } = this;
-    const filesChanged = this.newFiles !== undefined || schema.files !== database.schema.files;
     this.transaction.commit(changedEntries(database.schema, schema));
     database.schema = schema;
-    if (filesChanged) database.forgetDroppedFiles();
+    database.forgetUnused(this.changedFiles);
   }
 
   abort(): void {
     this.transaction.abort();
     this.journal.undoTo(0);
-    if (this.newFiles !== undefined) this.database.forgetDroppedFiles();
+    this.database.forgetUnused(this.changedFiles);
+    this.heldSnapshot = undefined;
   }
 
   private get schema(): Schema {
@@ -190,13 +192,29 @@ export class Work {
     return filesOf(this.schema, leaf.name).heap;
   }
 
+  private toastFileOf(leaf: Table): FileId {
+    const files = filesOf(this.schema, leaf.name);
+    if (files.toast !== undefined) return files.toast;
+    const toast = this.createFileFor(leaf);
+    this.setFiles({ ...files, toast });
+    return toast;
+  }
+
+  private createFileFor(leaf: Table): FileId {
+    const file = this.transaction.createFile(persistenceOf(leaf.unlogged));
+    this.changedFiles.push(file);
+    return file;
+  }
+
   private setFiles(files: LeafFiles): void {
     this.draft = { ...this.schema, files: new Map(this.schema.files).set(files.name, files) };
   }
 
   private dropFiles({ heap, toast }: LeafFiles): void {
-    this.transaction.dropFile(heap);
-    if (toast !== undefined) this.transaction.dropFile(toast);
+    for (const file of toast === undefined ? [heap] : [heap, toast]) {
+      this.transaction.dropFile(file);
+      this.changedFiles.push(file);
+    }
   }
 
   private sequenceNamed(name: string): SequenceFile {

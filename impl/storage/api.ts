@@ -8,6 +8,8 @@
  * No page stays pinned between calls, so inserters and scans need no closing, and any number of them
  * may interleave over the smallest pool.
  */
+import type { Lsn } from '../wal/lsn.js';
+import type { RecordCounts } from '../wal/statistics.js';
 
 export interface StoreOptions {
   /** The most pages that the buffer pool holds. At least 4. */
@@ -34,6 +36,10 @@ export interface Store {
   vacuum(file: FileId, freeze: boolean, held: readonly Snapshot[]): void;
   /** What each page of a heap and its visibility map claim. */
   pageMarks(file: FileId): PageMarks[];
+  /** Where the WAL ends now. */
+  walEnd(): Lsn;
+  /** The records logged since an earlier `walEnd`. Reading them back flushes the WAL. */
+  recordsSince(lsn: Lsn): RecordCounts;
   /** Allowed while transactions are open. */
   checkpoint(): void;
   /** Shuts down cleanly and closes the disk's files. Open transactions count as aborted. */

@@ -15,6 +15,7 @@ import { WalWriter } from '../wal/writer.js';
 import type { StoreOptions } from './api.js';
 import { encodeCheckpoint } from './checkpoint-record.js';
 import { readOrCreateControl, writeControl } from './control-file.js';
+import { Counter } from './counter.js';
 import { HeapFiles } from './heap/heap-files.js';
 import { BufferPool } from './pages/buffer-pool.js';
 import { DATA_DIRECTORY } from './pages/fork.js';
@@ -30,17 +31,18 @@ export class Cluster implements State {
   readonly pool: BufferPool;
   readonly files: HeapFiles;
   readonly status: TransactionStatus;
+  readonly valueIds = new Counter();
   readonly entries: Map<string, string>;
   readonly wal: WalWriter;
   readonly records: RecordBuilder;
   /** Where redo would start after a crash now. */
   redoLsn: Lsn;
   closed = false;
-  private readonly segments: Segments;
+  readonly segments: Segments;
 
   constructor(
     private readonly disk: Disk,
-    private readonly options: StoreOptions,
+    readonly options: StoreOptions,
   ) {
     const control = readOrCreateControl(disk, options.segmentBytes ?? DEFAULT_SEGMENT_BYTES);
     disk.makeDirectory(WAL_DIRECTORY);
@@ -55,6 +57,7 @@ export class Cluster implements State {
     });
     this.files = new HeapFiles(disk, this.pool, control.nextFileId, control.files);
     this.status = new TransactionStatus(control.nextXid, Buffer.from(control.committed, 'base64'));
+    this.valueIds.restartAt(control.lastValueId);
     this.entries = new Map(control.entries);
     this.segments = new Segments(disk, control.segmentBytes);
 
@@ -63,6 +66,9 @@ export class Cluster implements State {
     this.wal = new WalWriter(this.segments, end, lastRecord);
     this.records = new RecordBuilder(this.wal);
     recovering = false;
+
+    if (control.unloggedIntact) writeControl(disk, { ...control, unloggedIntact: false });
+    else this.files.resetUnlogged();
   }
 
   /** Callers are between records: no page holds a change that is not logged. */
@@ -86,6 +92,8 @@ export class Cluster implements State {
       nextXid: status.nextXid,
       committed: status.bitmap().toString('base64'),
       nextFileId,
+      lastValueId: this.valueIds.saveForCheckpoint(),
+      unloggedIntact: type === RECORD.checkpointShutdown && files.some(({ logged }) => !logged),
       files,
       entries: [...this.entries],
     });

@@ -1,7 +1,7 @@
 /**
  * Everything but the pages, as of the last checkpoint. It is two lines of text, replaced atomically:
  *
- *   bulkcheck data format 1 crc 1a2b3c4d
+ *   bulkcheck data format 2 crc 1a2b3c4d
  *   {"segmentBytes":16777216,"checkpoint":…}
  */
 import { crc32c } from '@node-rs/crc32';
@@ -15,7 +15,7 @@ import { NO_LSN } from '../wal/lsn.js';
 import { isSegmentSize } from '../wal/segments.js';
 import { FIRST_XID, LAST_XID } from './transactions/status.js';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const CONTROL_PATH = 'control';
 const NEXT_CONTROL_PATH = 'control.next';
 const FIRST_LINE = /^bulkcheck data format (\d+)(.*)\n/;
@@ -26,7 +26,15 @@ const FIRST_FILE_ID = 16384;
 const Word = integer(0, 2 ** 32 - 1);
 const Xid = integer(FIRST_XID, LAST_XID);
 
-const FileState = t.type({ id: Word, creator: Xid, heapPages: Word, mapPages: Word });
+const FileState = t.type({
+  id: Word,
+  creator: Xid,
+  logged: t.boolean,
+  heapPages: Word,
+  mapPages: Word,
+  /** A sequence's. */
+  lastValue: integer(0, Number.MAX_SAFE_INTEGER),
+});
 export type FileState = t.TypeOf<typeof FileState>;
 
 const Control = t.type({
@@ -37,6 +45,9 @@ const Control = t.type({
   /** A bitmap by xid, in base 64. */
   committed: t.string,
   nextFileId: Word,
+  lastValueId: Word,
+  /** Set by a clean shutdown that leaves unlogged files, and cleared before they can change. */
+  unloggedIntact: t.boolean,
   files: list(FileState),
   entries: list(t.tuple([t.string, t.string])),
 });
@@ -56,6 +67,8 @@ export function readOrCreateControl(disk: Disk, segmentBytes: number): Control {
     nextXid: FIRST_XID,
     committed: '',
     nextFileId: FIRST_FILE_ID,
+    lastValueId: FIRST_FILE_ID - 1,
+    unloggedIntact: false,
     files: [],
     entries: [],
   };

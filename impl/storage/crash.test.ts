@@ -14,13 +14,14 @@ import { committedTables, Step, type Tables, Workload } from './workload.testing
 /** One process's life. It dies at a chosen disk call, which may lie in its recovery, or at its end. */
 const Life = fc.record({
   steps: fc.array(Step, { minLength: 4, maxLength: 20, size: 'max' }),
-  diskCalls: fc.noBias(fc.nat(90)),
+  diskCalls: fc.noBias(fc.nat(70)),
   death: fc.constantFrom('kill', 'lose all', 'lose some', 'lose some'),
   diskSeed: fc.nat(),
 });
 
 const Options = fc.record({
   poolPages: fc.constantFrom(4, 5, 12),
+  separateVisibilityRecords: fc.boolean(),
   checkpointWalBytes: fc.constantFrom(30_000, 2 ** 30),
 });
 
@@ -42,7 +43,7 @@ function expectTidyFiles(disk: SimulatedDisk, files: readonly string[]): void {
     const map = memoryOf(hasMap ? fileBytes(disk, `base/${file}_vm`) : Buffer.alloc(8192));
     for (let block = 0; block * 8192 < heap.length; block++) {
       const page = memoryOf(heap.subarray(block * 8192));
-      expect(mapBits(map.view, block)).toBe(isAllVisible(page.view) ? 3 : 0);
+      expect(isAllVisible(page.view) ? [1, 3] : [0]).toContain(mapBits(map.view, block));
     }
   }
 }

@@ -3,6 +3,7 @@ import { InputError } from '../../traces/errors.js';
 import { DamageError } from '../disk/damage.js';
 import type { Disk } from '../disk/disk.js';
 import { SimulatedDisk } from '../disk/simulated-disk.js';
+import type { Transaction } from './api.js';
 import {
   allRecords,
   batchOf,
@@ -39,6 +40,26 @@ test('redo rebuilds the very same pages, when no hint or cmin is set', () => {
   insertSingly(transaction, file, batchOf(range(300), 31));
   transaction.inserter(file, PLAIN).insertBatch(batchOf(range(300), 30));
   transaction.commit(NO_CHANGES);
+  const image = disk.imageAfterCrash();
+  store.close();
+  openStore(image, TINY_POOL).close();
+  expect(image.digest()).toBe(disk.digest());
+});
+
+test.each([false, true])('so it does after DELETE and VACUUM (from images: %s)', (imaged) => {
+  const { disk, store, file } = storeWithFile({ poolPages: 100 });
+  const change = (write: (transaction: Transaction) => void): void => {
+    if (imaged) store.checkpoint();
+    const transaction = store.begin();
+    write(transaction);
+    transaction.commit(NO_CHANGES);
+  };
+  let ids: number[] = [];
+  change((transaction) => (ids = insertSingly(transaction, file, batchOf(range(600), 37))));
+  change((transaction) => ids.forEach((id, i) => i % 3 > 0 && transaction.delete(file, id)));
+  change(() => store.vacuum(file, true, []));
+  change((transaction) => transaction.inserter(file, PLAIN).insertBatch(batchOf(range(400), 29)));
+  change((transaction) => insertSingly(transaction, file, batchOf(range(200), 31)));
   const image = disk.imageAfterCrash();
   store.close();
   openStore(image, TINY_POOL).close();
@@ -151,7 +172,7 @@ describe('what no crash explains is refused', () => {
   test.each<[string, (disk: Disk) => void]>([
     [
       'another format version',
-      (disk) => disk.write('control', fileBytes(disk, 'control').indexOf('1'), [Buffer.from('2')]),
+      (disk) => disk.write('control', fileBytes(disk, 'control').indexOf('2'), [Buffer.from('1')]),
     ],
     ['a directory without a control file', (disk) => disk.remove('control')],
   ])('%s, untouched', (_, spoil) => {

@@ -13,7 +13,11 @@ import { readWal, type WalRecord } from '../wal/reader.js';
 import { baseType, RECORD } from '../wal/record-types.js';
 import type { Segments } from '../wal/segments.js';
 import type { EntryChanges } from './api.js';
+import { decodeSequence, decodeValueIds } from './counter.js';
+import { redoDelete } from './heap/delete.js';
 import { redoInsert, redoMultiInsert } from './heap/insert-redo.js';
+import { redoVisible } from './heap/marks.js';
+import { redoFreeze, redoPrune } from './heap/vacuum-records.js';
 import type { State } from './state.js';
 import { applyAbort, applyCommit } from './transactions/endings.js';
 import { decodeCreate, decodeEnding, decodeEntries } from './transactions/records.js';
@@ -56,9 +60,25 @@ function redo(state: State, record: WalRecord, uncommittedEntries: Map<Xid, Entr
       return redoInsert(state, record);
     case RECORD.multiInsert:
       return redoMultiInsert(state, record);
-    case RECORD.createStorage:
-      state.files.add(decodeCreate(record), xid);
+    case RECORD.delete:
+      return redoDelete(state, record);
+    case RECORD.prune:
+      return redoPrune(state, record);
+    case RECORD.freezePage:
+      return redoFreeze(state, record);
+    case RECORD.visible:
+      return redoVisible(state, record);
+    case RECORD.sequence: {
+      const { file, reserved } = decodeSequence(record);
+      return state.files.get(file).sequence.restartAt(reserved);
+    }
+    case RECORD.nextOid:
+      return state.valueIds.restartAt(decodeValueIds(record));
+    case RECORD.createStorage: {
+      const { file, logged } = decodeCreate(record);
+      state.files.add(file, xid, logged);
       return;
+    }
     case RECORD.message:
       uncommittedEntries.set(xid, decodeEntries(record));
       return;

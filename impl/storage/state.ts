@@ -1,3 +1,4 @@
+import type { Counter } from './counter.js';
 import type { HeapFiles } from './heap/heap-files.js';
 import type { BufferPool } from './pages/buffer-pool.js';
 import type { TransactionStatus } from './transactions/status.js';
@@ -7,5 +8,6 @@ export interface State {
   readonly pool: BufferPool;
   readonly files: HeapFiles;
   readonly status: TransactionStatus;
+  readonly valueIds: Counter;
   readonly entries: Map<string, string>;
 }

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import type { Disk } from '../disk/disk.js';
 import { RECORD } from '../wal/record-types.js';
+import { countRecords } from '../wal/statistics.js';
 import type { Store, StoreOptions } from './api.js';
 import { Cluster } from './cluster.js';
+import { readMarks } from './heap/marks.js';
+import { vacuum } from './heap/vacuum.js';
 import { LoggedTransaction } from './transactions/transaction.js';
 
 /** Sets up an empty disk, or recovers what an earlier store left on it. */
@@ -11,6 +14,13 @@ export function openStore(disk: Disk, options: StoreOptions): Store {
   return {
     entries: cluster.entries,
     begin: () => new LoggedTransaction(cluster),
+    vacuum: (file, freeze, held) => vacuum(cluster, cluster.files.get(file), freeze, held),
+    pageMarks: (file) => readMarks(cluster.pool, cluster.files.get(file)),
+    walEnd: () => cluster.wal.end,
+    recordsSince: (lsn) => {
+      cluster.wal.flush(cluster.wal.end);
+      return countRecords(cluster.segments, lsn);
+    },
     checkpoint: () => {
       assert(!cluster.closed, 'the store is open');
       cluster.checkpoint(RECORD.checkpointOnline);

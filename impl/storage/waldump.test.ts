@@ -31,6 +31,11 @@ test("PostgreSQL 15's pg_waldump reads the WAL from start to end", ({ skip }) =>
     const workload = new Workload(store, tables, seed * 1e6);
     for (const step of fc.sample(fc.noBias(Step), { seed, numRuns: 200 })) workload.run(step);
     tables = workload.allowed[0]!;
+    const counting = store.begin();
+    counting.nextval(counting.createFile(), 100);
+    counting.nextValueId();
+    counting.createFile('unlogged');
+    counting.commit(new Map());
     if (seed === 2) store.close();
   }
   const records = allRecords(disk);
@@ -53,12 +58,24 @@ test("PostgreSQL 15's pg_waldump reads the WAL from start to end", ({ skip }) =>
     'CHECKPOINT_SHUTDOWN',
     'COMMIT',
     'CREATE',
+    'DELETE',
+    'FREEZE_PAGE',
     'INSERT',
     'INSERT+INIT',
+    'LOG',
     'MESSAGE',
     'MULTI_INSERT',
     'MULTI_INSERT+INIT',
+    'NEXTOID',
+    'PRUNE',
+    'VISIBLE',
   ]);
+  expect(dump).toMatch(/Sequence .* 99, tx: .* LOG rel 1663\/5\/\d+, blkref #0/);
+  expect(dump).toMatch(/CREATE base\/5\/\d+_init/);
+  expect(dump).toMatch(/ 54, tx: .* DELETE off \d+ flags 0x00 KEYS_UPDATED/);
+  expect(dump).toMatch(/PRUNE latestRemovedXid [1-9]\d* nredirected 0 ndead 0/);
+  expect(dump).toMatch(/FREEZE_PAGE cutoff xid [1-9]\d* ntuples [1-9]/);
+  expect(dump).toMatch(/ 59, tx: .* VISIBLE cutoff xid 0 flags 0x03, blkref #0: .* fork vm/);
   expect(dump).toMatch(/COMMIT .*rels: base\/5\/\d+.*subxacts: \d+/);
   expect(dump).toMatch(/flags 0x2[02], blkref #0: .*, blkref #1: .* fork vm blk 0/);
   expect(dump).toMatch(/INSERT off \d+ flags 0x00, blkref #0: .* FPW/);

@@ -9,6 +9,8 @@ const WEIGHTS = {
   batch: 6,
   single: 3,
   replace: 3,
+  delete: 4,
+  vacuum: 3,
   read: 2,
   savepoint: 1,
   release: 1,
@@ -69,6 +71,8 @@ export class Workload {
     const depth = savepoints.length;
     if (step.kind === 'batch' || step.kind === 'single') this.insert(step);
     if (step.kind === 'replace') this.replace(step.table);
+    if (step.kind === 'delete') this.delete(step);
+    if (step.kind === 'vacuum') this.vacuum(step);
     if (step.kind === 'read') this.read(step.table);
     if (step.kind === 'checkpoint') this.store.checkpoint();
     if (step.kind === 'savepoint') savepoints[transaction.savepoint() - 1] = this.pending;
@@ -125,6 +129,30 @@ export class Workload {
     transaction.nextCommand();
     const { tables, files } = this.pending;
     this.pending = { tables: { ...tables, [table]: [...tables[table]!, ...values] }, files };
+  }
+
+  /** Leaves gaps among the lines, or with a stride of 1, empty pages. */
+  private delete({ table, totalBytes }: Step): void {
+    const { transaction } = this;
+    const file = this.fileOf(table);
+    if (file === undefined) return;
+    const isDoomed = (value: number): boolean => value % (1 + (totalBytes % 4)) === 0;
+    for (const page = transaction.scan(file, transaction.snapshot()); page.nextPage();) {
+      for (let i = 0; i < page.count; i++) {
+        const value = page.bytes.readInt32LE(page.offsets[i]! + 24);
+        if (isDoomed(value)) transaction.delete(file, page.tupleId(i));
+      }
+    }
+    transaction.nextCommand();
+    const { tables, files } = this.pending;
+    const left = tables[table]!.filter((value) => !isDoomed(value));
+    this.pending = { tables: { ...tables, [table]: left }, files };
+  }
+
+  /** Runs beside the open transaction, whose work it must leave alone. */
+  private vacuum({ table, frozen }: Step): void {
+    const file = this.store.entries.get(table);
+    if (file !== undefined) this.store.vacuum(Number(file), frozen, []);
   }
 
   private read(table: string): void {

@@ -77,6 +77,10 @@ export class RecordBuilder {
     page.copy(bytes, this.take(PAGE_BYTES - holeEnd), holeEnd);
   }
 
+  payload(bytes: Uint8Array): void {
+    this.wal.buffer.bytes.set(bytes, this.take(bytes.length));
+  }
+
   /** Returns the LSN of the record's end. */
   finish(type: number, xid: number): Lsn {
     return this.wal.append(type, xid, this.at - this.start);
@@ -86,7 +90,7 @@ export class RecordBuilder {
   plainRecord(type: number, xid: number, mainData: Uint8Array): Lsn {
     this.begin(MAX_MAIN_HEADER_BYTES + mainData.length);
     this.mainDataHeader(mainData.length);
-    this.wal.buffer.bytes.set(mainData, this.take(mainData.length));
+    this.payload(mainData);
     return this.finish(type, xid);
   }
 

@@ -2,11 +2,17 @@
 export const RECORD = {
   checkpointShutdown: 0x0000,
   checkpointOnline: 0x0010,
+  nextOid: 0x0030,
   commit: 0x0100,
   abort: 0x0120,
   createStorage: 0x0210,
+  prune: 0x0910,
+  freezePage: 0x0930,
+  visible: 0x0940,
   multiInsert: 0x0950,
   insert: 0x0a00,
+  delete: 0x0a10,
+  sequence: 0x0f00,
   message: 0x1500,
 } as const;
 

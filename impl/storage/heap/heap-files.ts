@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Disk } from '../../disk/disk.js';
 import type { FileId } from '../api.js';
 import type { FileState } from '../control-file.js';
+import { Counter } from '../counter.js';
 import type { BufferPool } from '../pages/buffer-pool.js';
 import { DATA_DIRECTORY, Fork, MAIN_FORK, VISIBILITY_FORK } from '../pages/fork.js';
 import type { Xid } from '../transactions/status.js';
@@ -13,6 +14,9 @@ export interface HeapFile {
   readonly id: FileId;
   /** The file outlives a crash only if this transaction committed. */
   readonly creator: Xid;
+  readonly logged: boolean;
+  /** A sequence is a file that uses this, and has no pages. */
+  readonly sequence: Counter;
   readonly heap: Fork;
   readonly map: Fork;
   readonly freeSpace: FreeSpaceMap;
@@ -34,8 +38,9 @@ export class HeapFiles {
   ) {
     const names = disk.list(DATA_DIRECTORY).filter((name) => FORK_NAME.test(name));
     this.unclaimed = new Set(names.map((name) => `${DATA_DIRECTORY}/${name}`));
-    for (const { id, creator, heapPages, mapPages } of saved) {
-      const file = this.add(id, creator);
+    for (const { id, creator, logged, heapPages, mapPages, lastValue } of saved) {
+      const file = this.add(id, creator, logged);
+      file.sequence.restartAt(lastValue);
       file.heap.pages = heapPages;
       file.map.pages = mapPages;
     }
@@ -47,13 +52,22 @@ export class HeapFiles {
     return file;
   }
 
-  add(id: FileId, creator: Xid): HeapFile {
+  add(id: FileId, creator: Xid, logged: boolean): HeapFile {
     assert(!this.files.has(id), 'a file id is used once');
     const heap = new Fork(this.disk, id, MAIN_FORK, this.unclaimed);
     const map = new Fork(this.disk, id, VISIBILITY_FORK, this.unclaimed);
     this.unclaimed.delete(heap.path);
     this.unclaimed.delete(map.path);
-    const file = { id, creator, heap, map, freeSpace: new FreeSpaceMap(), targetBlock: NO_BLOCK };
+    const file = {
+      id,
+      creator,
+      logged,
+      sequence: new Counter(),
+      heap,
+      map,
+      freeSpace: new FreeSpaceMap(),
+      targetBlock: NO_BLOCK,
+    };
     this.files.set(id, file);
     this.nextId = Math.max(this.nextId, id + 1);
     return file;
@@ -61,12 +75,13 @@ export class HeapFiles {
 
   /** Needs no sync: if a crash brings the files back, nothing names them and they go again. */
   drop(id: FileId): void {
-    const { heap, map } = this.get(id);
+    this.empty(this.get(id));
     this.files.delete(id);
-    for (const fork of [heap, map]) {
-      this.pool.discard(fork);
-      fork.remove();
-    }
+  }
+
+  /** After a crash, no WAL says what an unlogged file should hold. */
+  resetUnlogged(): void {
+    for (const file of this.files.values()) if (!file.logged) this.empty(file);
   }
 
   /** Removes whatever no committed transaction accounts for. */
@@ -80,13 +95,22 @@ export class HeapFiles {
   persist(): FileState[] {
     this.pool.writeAll();
     const states: FileState[] = [];
-    for (const { id, creator, heap, map } of this.files.values()) {
+    for (const { id, creator, logged, sequence, heap, map } of this.files.values()) {
       heap.create();
       heap.sync();
       map.sync();
-      states.push({ id, creator, heapPages: heap.pages, mapPages: map.pages });
+      const lastValue = sequence.saveForCheckpoint();
+      states.push({ id, creator, logged, heapPages: heap.pages, mapPages: map.pages, lastValue });
     }
     this.disk.syncDirectory(DATA_DIRECTORY);
     return states;
+  }
+
+  private empty({ heap, map, sequence }: HeapFile): void {
+    sequence.restartAt(0);
+    for (const fork of [heap, map]) {
+      this.pool.discard(fork);
+      fork.remove();
+    }
   }
 }

@@ -4,15 +4,18 @@
  *   | xmin | xmax | cmin | ctid | infomask2 | infomask | hoff | null bitmap, padding | data
  *   0      4      8      12     18          20         22     23                     hoff
  */
+import assert from 'node:assert/strict';
 import { align8 } from '../../wal/bytes.js';
 import type { TupleId } from '../api.js';
 import { PAGE_HEADER_BYTES, pageLower, pageUpper, PD_FLAGS, setPageBounds } from '../pages/page.js';
 
 export const T_XMIN = 0;
+export const T_XMAX = 4;
 export const T_CID = 8;
 export const T_CTID = 12;
 export const T_INFOMASK2 = 18;
 export const T_INFOMASK = 20;
+export const T_HOFF = 22;
 export const T_BITS = 23;
 export const MIN_TUPLE_BYTES = 24;
 
@@ -22,14 +25,29 @@ export const XMIN_COMMITTED = 0x0100;
 export const XMIN_INVALID = 0x0200;
 export const XMIN_FROZEN = XMIN_COMMITTED | XMIN_INVALID;
 export const XMAX_INVALID = 0x0800;
+/** In infomask2: xmax is a delete's, not a lock's. */
+export const KEYS_UPDATED = 0x2000;
 
 export const MAX_TUPLES_PER_PAGE = 291;
-const LINE_POINTER_BYTES = 4;
+export const LINE_POINTER_BYTES = 4;
 export const LP_NORMAL = 1 << 15;
+/** A line pointer whose tuple VACUUM has removed. */
+export const UNUSED = 0;
+
+const PD_HAS_FREE_LINES = 0x0001;
 const PD_ALL_VISIBLE = 0x0004;
+const IDS_PER_BLOCK = 512;
 
 export function tupleId(block: number, line: number): TupleId {
-  return block * 512 + line;
+  return block * IDS_PER_BLOCK + line;
+}
+
+export function blockOf(id: TupleId): number {
+  return Math.floor(id / IDS_PER_BLOCK);
+}
+
+export function lineOf(id: TupleId): number {
+  return id % IDS_PER_BLOCK;
 }
 
 /** Lines are numbered from 1. */
@@ -37,8 +55,22 @@ export function lineCount(page: DataView): number {
   return (pageLower(page) - PAGE_HEADER_BYTES) >> 2;
 }
 
+export function linePointerOffset(line: number): number {
+  return PAGE_HEADER_BYTES + (line - 1) * LINE_POINTER_BYTES;
+}
+
 export function linePointer(page: DataView, line: number): number {
-  return page.getInt32(PAGE_HEADER_BYTES + (line - 1) * LINE_POINTER_BYTES, true);
+  return page.getInt32(linePointerOffset(line), true);
+}
+
+export function usedLinePointer(page: DataView, line: number): number {
+  const pointer = line >= 1 && line <= lineCount(page) ? linePointer(page, line) : UNUSED;
+  assert(pointer !== UNUSED, 'the line holds a tuple');
+  return pointer;
+}
+
+export function setLinePointer(page: DataView, line: number, pointer: number): void {
+  page.setInt32(linePointerOffset(line), pointer, true);
 }
 
 export function tupleOffset(pointer: number): number {
@@ -76,6 +108,19 @@ export function isAllVisible(page: DataView): boolean {
 }
 
 export function setAllVisible(page: DataView, allVisible: boolean): void {
-  const others = page.getUint16(PD_FLAGS, true) & ~PD_ALL_VISIBLE;
-  page.setUint16(PD_FLAGS, allVisible ? others | PD_ALL_VISIBLE : others, true);
+  setFlag(page, PD_ALL_VISIBLE, allVisible);
+}
+
+/** Exact here, where PostgreSQL's flag is a hint. */
+export function hasFreeLines(page: DataView): boolean {
+  return (page.getUint16(PD_FLAGS, true) & PD_HAS_FREE_LINES) !== 0;
+}
+
+export function setHasFreeLines(page: DataView, hasAny: boolean): void {
+  setFlag(page, PD_HAS_FREE_LINES, hasAny);
+}
+
+function setFlag(page: DataView, flag: number, isSet: boolean): void {
+  const others = page.getUint16(PD_FLAGS, true) & ~flag;
+  page.setUint16(PD_FLAGS, isSet ? others | flag : others, true);
 }

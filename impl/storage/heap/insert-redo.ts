@@ -2,27 +2,29 @@
 import assert from 'node:assert/strict';
 import { copyBytes } from '../../wal/bytes.js';
 import type { WalRecord } from '../../wal/reader.js';
-import { type BlockReference, restoreImage } from '../../wal/record-decoder.js';
-import type { BufferPool } from '../pages/buffer-pool.js';
-import type { Fork } from '../pages/fork.js';
+import type { BlockReference } from '../../wal/record-decoder.js';
 import type { Frame } from '../pages/frame.js';
 import type { Xid } from '../transactions/status.js';
-import type { HeapFiles } from './heap-files.js';
-import { addTuple, lineCount, setAllVisible, T_BITS, T_INFOMASK2 } from './heap-page.js';
+import { moveToFreeLine } from './free-lines.js';
+import {
+  addTuple,
+  hasFreeLines,
+  lineCount,
+  setAllVisible,
+  T_BITS,
+  T_INFOMASK2,
+} from './heap-page.js';
 import {
   ALL_FROZEN_SET,
+  ALL_VISIBLE_CLEARED,
   INSERT_FLAGS,
   INSERT_LINE,
   MULTI_COUNT,
   MULTI_FLAGS,
   MULTI_LINES,
 } from './insert-records.js';
+import { type Heaps, redoPage } from './page-log.js';
 import { ALL_FROZEN, ALL_VISIBLE, setMapBits } from './visibility-map.js';
-
-interface Heaps {
-  readonly pool: BufferPool;
-  readonly files: HeapFiles;
-}
 
 export function redoInsert(heaps: Heaps, record: WalRecord): void {
   const main = record.main.view;
@@ -47,34 +49,22 @@ export function redoMultiInsert(heaps: Heaps, record: WalRecord): void {
 }
 
 function redoPages(
-  { pool, files }: Heaps,
+  heaps: Heaps,
   record: WalRecord,
   flags: number,
   restoreTuples: (frame: Frame, reference: BlockReference) => void,
 ): void {
   const [heapBlock, mapBlock] = record.blocks;
   assert(heapBlock !== undefined, 'an insert refers to its page');
-  const file = files.get(heapBlock.file);
   const frozen = (flags & ALL_FROZEN_SET) !== 0;
-
-  const heap = pageFor(pool, file.heap, heapBlock);
-  if (heapBlock.image === undefined) restoreTuples(heap, heapBlock);
-  if (mapBlock !== undefined) setAllVisible(heap.view, frozen);
-  heap.changedAt(record.end);
-
+  redoPage(heaps, heapBlock, record.end, (heap) => {
+    restoreTuples(heap, heapBlock);
+    if (frozen || flags & ALL_VISIBLE_CLEARED) setAllVisible(heap.view, frozen);
+  });
   if (mapBlock === undefined) return;
-  const map = pageFor(pool, file.map, mapBlock);
-  setMapBits(map.view, heapBlock.block, frozen ? ALL_VISIBLE | ALL_FROZEN : 0);
-  map.changedAt(record.end);
-}
-
-/** A page is read only if this same redo has rebuilt it before, so no LSN needs comparing. */
-function pageFor(pool: BufferPool, fork: Fork, reference: BlockReference): Frame {
-  if (reference.willInit) return pool.formatted(fork, reference.block);
-  if (reference.image === undefined) return pool.read(fork, reference.block);
-  const frame = pool.zeroed(fork, reference.block);
-  restoreImage(reference.image, frame.bytes);
-  return frame;
+  redoPage(heaps, mapBlock, record.end, (map) => {
+    setMapBits(map.view, heapBlock.block, frozen ? ALL_VISIBLE | ALL_FROZEN : 0);
+  });
 }
 
 /** cmin is not logged: it matters only to a transaction that the crash has ended. */
@@ -86,7 +76,8 @@ function restoreTuple(
   from: number,
   length: number,
 ): void {
-  assert(line === lineCount(frame.view) + 1, 'redo finds the page as the insert found it');
   const at = addTuple(frame.view, frame.block, length, xid);
   copyBytes(data, from, frame.view, at + T_INFOMASK2, length - T_INFOMASK2);
+  const used = hasFreeLines(frame.view) ? moveToFreeLine(frame.view) : lineCount(frame.view);
+  assert(used === line, 'redo finds the page as the insert found it');
 }

@@ -9,6 +9,7 @@
 import { SqlError } from '../../../traces/errors.js';
 import { align8, type Memory, memoryOf } from '../../wal/bytes.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
+import { NO_LSN } from '../../wal/lsn.js';
 import {
   type HeapInserter,
   type InsertOptions,
@@ -19,10 +20,12 @@ import {
 import type { Cluster } from '../cluster.js';
 import type { Frame } from '../pages/frame.js';
 import { NO_XID, type Xid } from '../transactions/status.js';
+import { moveToFreeLine } from './free-lines.js';
 import { NO_BLOCK } from './free-space.js';
 import type { HeapFile } from './heap-files.js';
 import {
   freeBytes,
+  hasFreeLines,
   isAllVisible,
   lineCount,
   setAllVisible,
@@ -37,12 +40,14 @@ import {
   logInsert,
   logMultiInsert,
 } from './insert-records.js';
+import { mapPageFor, mark, markVisible } from './marks.js';
 import { copyToPage, type Stamp } from './tuple-copy.js';
-import { ALL_FROZEN, ALL_VISIBLE, mapBlockOf, setMapBits } from './visibility-map.js';
+import { ALL_FROZEN, ALL_VISIBLE } from './visibility-map.js';
 
 /** A page with this much room takes any tuple that fits, whatever the fillfactor. */
 const NEARLY_EMPTY_BYTES = 8016;
 
+const NO_LINES: readonly number[] = [];
 const NO_SOURCE = memoryOf(Buffer.alloc(0));
 
 /** Whose rows these are. The xid is asked for only when there is a row to write. */
@@ -72,41 +77,77 @@ export class Inserter implements HeapInserter {
   }
 
   insert(bytes: Buffer, start: number, length: number): TupleId {
+    const { cluster, file } = this;
     const heap = this.pageFor(length);
-    const map = isAllVisible(heap.view) ? this.mark(heap, false) : undefined;
-    this.one.offsets[0] = start;
-    this.one.lengths[0] = length;
-    copyToPage(heap, this.stamp, this.viewOf(bytes), this.one, 0, 0);
-    logInsert(
-      this.cluster,
-      this.stamp.xmin,
-      heap,
-      map,
-      map === undefined ? 0 : ALL_VISIBLE_CLEARED,
-    );
-    return tupleId(heap.block, lineCount(heap.view));
+    const map = isAllVisible(heap.view) ? mapPageFor(cluster.pool, file, heap) : undefined;
+    if (map !== undefined) mark(heap, map, 0);
+    const line = this.addOne(heap, this.viewOf(bytes), start, length);
+    const flags = map === undefined ? 0 : ALL_VISIBLE_CLEARED;
+    if (file.logged) logInsert(cluster, this.stamp.xmin, heap, map, flags, line);
+    else leaveUnlogged(heap, map);
+    return tupleId(heap.block, line);
   }
 
   insertBatch(batch: TupleBatch, ids?: Float64Array): void {
+    for (let done = 0; done < batch.count;) done = this.fillPage(batch, done, ids);
+  }
+
+  /** Puts tuples from `first` on onto one page, in one record. Returns the first that it left. */
+  private fillPage(batch: TupleBatch, first: number, ids: Float64Array | undefined): number {
+    const { cluster, file } = this;
     const source = this.viewOf(batch.bytes);
-    for (let done = 0; done < batch.count;) {
-      const heap = this.pageFor(batch.lengths[done]!);
-      const linesBefore = lineCount(heap.view);
+    const heap = this.pageFor(batch.lengths[first]!);
+    const linesBefore = lineCount(heap.view);
 
-      let flags = 0;
-      if (this.options.frozen && linesBefore === 0) flags = ALL_FROZEN_SET;
-      if (!this.options.frozen && isAllVisible(heap.view)) flags = ALL_VISIBLE_CLEARED;
-      const map = flags === 0 ? undefined : this.mark(heap, flags === ALL_FROZEN_SET);
+    let flags = 0;
+    if (this.options.frozen && linesBefore === 0) flags = ALL_FROZEN_SET;
+    if (!this.options.frozen && isAllVisible(heap.view)) flags = ALL_VISIBLE_CLEARED;
+    const bits = flags === ALL_FROZEN_SET ? ALL_VISIBLE | ALL_FROZEN : 0;
+    const map = flags === 0 ? undefined : mapPageFor(cluster.pool, file, heap);
+    const ownMap = bits !== 0 && cluster.options.separateVisibilityRecords ? undefined : map;
+    if (ownMap !== undefined) mark(heap, ownMap, bits);
+    else if (bits !== 0) setAllVisible(heap.view, true);
 
-      const count = copyToPage(heap, this.stamp, source, batch, done, this.reservedBytes);
-      if (ids !== undefined) {
-        const firstId = tupleId(heap.block, linesBefore + 1);
-        for (let index = 0; index < count; index++) ids[done + index] = firstId + index;
-      }
-      done += count;
-      if (done === batch.count) flags |= LAST_IN_BATCH;
-      logMultiInsert(this.cluster, this.stamp.xmin, heap, map, flags, count);
+    const reused = hasFreeLines(heap.view) ? this.fillFreeLines(heap, batch, first) : NO_LINES;
+    const next = first + reused.length;
+    const appended =
+      next === first || this.fits(heap, batch, next)
+        ? copyToPage(heap, this.stamp, source, batch, next, this.reservedBytes)
+        : 0;
+    if (ids !== undefined) {
+      const block = tupleId(heap.block, 0);
+      for (let i = 0; i < reused.length; i++) ids[first + i] = block + reused[i]!;
+      for (let i = 0; i < appended; i++) ids[next + i] = block + linesBefore + 1 + i;
     }
+
+    if (next + appended === batch.count) flags |= LAST_IN_BATCH;
+    if (!file.logged) leaveUnlogged(heap, ownMap);
+    else logMultiInsert(cluster, this.stamp.xmin, heap, ownMap, flags, reused, appended);
+    if (map !== undefined && ownMap === undefined)
+      markVisible(cluster, file, heap, map, bits, NO_XID);
+    return next + appended;
+  }
+
+  /** The tuple at `first` is known to fit. Returns the lines that were filled. */
+  private fillFreeLines(heap: Frame, batch: TupleBatch, first: number): number[] {
+    const source = this.viewOf(batch.bytes);
+    const lines: number[] = [];
+    let next = first;
+    do lines.push(this.addOne(heap, source, batch.offsets[next]!, batch.lengths[next]!));
+    while (this.fits(heap, batch, ++next) && hasFreeLines(heap.view));
+    return lines;
+  }
+
+  private fits(heap: Frame, { lengths, count }: TupleBatch, index: number): boolean {
+    return index < count && align8(lengths[index]!) + this.reservedBytes <= freeBytes(heap.view);
+  }
+
+  /** Returns the tuple's line. */
+  private addOne(heap: Frame, source: DataView, start: number, length: number): number {
+    this.one.offsets[0] = start;
+    this.one.lengths[0] = length;
+    copyToPage(heap, this.stamp, source, this.one, 0, 0);
+    return hasFreeLines(heap.view) ? moveToFreeLine(heap.view) : lineCount(heap.view);
   }
 
   private pageFor(length: number): Frame {
@@ -144,24 +185,13 @@ export class Inserter implements HeapInserter {
     return this.cluster.pool.formatted(heap, heap.pages);
   }
 
-  /** Sets or clears the page's flag and both of its map bits. Returns the map page. */
-  private mark(heap: Frame, allFrozen: boolean): Frame {
-    const { pool } = this.cluster;
-    const fork = this.file.map;
-    const block = mapBlockOf(heap.block);
-    heap.pinned = true;
-    try {
-      const map = block < fork.pages ? pool.read(fork, block) : pool.formatted(fork, block);
-      setAllVisible(heap.view, allFrozen);
-      setMapBits(map.view, heap.block, allFrozen ? ALL_VISIBLE | ALL_FROZEN : 0);
-      return map;
-    } finally {
-      heap.pinned = false;
-    }
-  }
-
   private viewOf(bytes: Buffer): DataView {
     if (bytes !== this.source.bytes) this.source = memoryOf(bytes);
     return this.source.view;
   }
+}
+
+function leaveUnlogged(heap: Frame, map: Frame | undefined): void {
+  heap.changedAt(NO_LSN);
+  map?.changedAt(NO_LSN);
 }

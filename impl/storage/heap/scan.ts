@@ -13,6 +13,7 @@ import {
   tupleId,
   tupleLength,
   tupleOffset,
+  UNUSED,
 } from './heap-page.js';
 
 /** Works on a copy of each page, so that the caller may use the pool freely between pages. */
@@ -29,7 +30,8 @@ export class Scan implements HeapScan {
   constructor(
     private readonly cluster: Cluster,
     private readonly heap: Fork,
-    private readonly visibility: Visibility,
+    /** Without one, the scan returns every tuple. */
+    private readonly visibility: Visibility | undefined,
   ) {
     this.pages = heap.pages;
   }
@@ -50,16 +52,17 @@ export class Scan implements HeapScan {
   }
 
   private collect(frame: Frame): void {
-    const { visibility, offsets, lengths, lines } = this;
+    const { offsets, lengths, lines } = this;
     const { view: page, words } = frame;
-    const allVisible = isAllVisible(page);
+    const visibility = isAllVisible(page) ? undefined : this.visibility;
     const lastLine = lineCount(page);
     let count = 0;
-    visibility.startPage();
+    visibility?.startPage();
     for (let line = 1; line <= lastLine; line++) {
       const pointer = linePointer(page, line);
+      if (pointer === UNUSED) continue;
       const offset = tupleOffset(pointer);
-      if (!allVisible && !visibility.sees(words, offset >> 2)) continue;
+      if (visibility !== undefined && !visibility.sees(words, offset >> 2)) continue;
       offsets[count] = offset;
       lengths[count] = tupleLength(pointer);
       lines[count++] = line;
@@ -67,6 +70,6 @@ export class Scan implements HeapScan {
     this.count = count;
     // A write for the sake of hints can tear like any other. It is safe only if redo would rebuild
     // the page. On other pages the hints stay in memory, as on a standby, so a read logs nothing.
-    if (visibility.hinted && pageLsn(page) > this.cluster.redoLsn) frame.dirty = true;
+    if (visibility?.hinted && pageLsn(page) > this.cluster.redoLsn) frame.dirty = true;
   }
 }

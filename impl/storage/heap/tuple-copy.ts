@@ -57,7 +57,7 @@ export function copyToPage(
   let upper = pageUpper(view);
   let next = first;
   let length = lengths[next]!;
-  // No tuple is under 24 bytes, so running out of room also keeps to the limit of 291 lines.
+  // No tuple is under 24 bytes, and free lines are used first, so a page never has over 291 lines.
   do {
     if (length < HEADER_BYTES) throw new RangeError('a tuple is shorter than its header');
     const from = offsets[next]!;
@@ -84,9 +84,14 @@ export function copyToPage(
   return next - first;
 }
 
-/** The length of what `packTuples` writes. */
-export function packedBytes({ words }: Frame, firstLine: number, count: number): number {
-  let bytes = 0;
+/** The length of `startBytes` of packed tuples, once `packTuples` has added these. */
+export function packedEnd(
+  { words }: Frame,
+  firstLine: number,
+  count: number,
+  startBytes: number,
+): number {
+  let bytes = startBytes;
   for (let line = firstLine; line < firstLine + count; line++) {
     bytes += (bytes & 1) + (words[LINE_0_WORD + line]! >>> 17) - 4 * LINE_WORD;
   }
@@ -96,6 +101,7 @@ export function packedBytes({ words }: Frame, firstLine: number, count: number):
 /**
  * Writes tuples as MULTI_INSERT holds them. That is the tuple from word 4 on, with a length in place of
  * the line. It may write three zeros past each tuple's end, which also supplies the padding.
+ * Returns where a further tuple would start.
  */
 export function packTuples(
   { words, view }: Frame,
@@ -103,7 +109,7 @@ export function packTuples(
   count: number,
   out: DataView,
   start: number,
-): void {
+): number {
   // Where byte 0 of the tuple would lie, if it were written whole.
   let base = start - 4 * LINE_WORD;
   for (let line = firstLine; line < firstLine + count; line++) {
@@ -124,4 +130,5 @@ export function packTuples(
     }
     base += ((length + 1) & ~1) - 4 * LINE_WORD;
   }
+  return base + 4 * LINE_WORD;
 }

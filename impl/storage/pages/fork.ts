@@ -11,6 +11,7 @@ export const DATA_DIRECTORY = 'base';
 /** PostgreSQL's fork numbers. */
 export const MAIN_FORK = 0;
 export const VISIBILITY_FORK = 2;
+export const INIT_FORK = 3;
 
 export function forkPath(file: FileId, fork: number): string {
   return `${DATA_DIRECTORY}/${file}${fork === VISIBILITY_FORK ? '_vm' : ''}`;
@@ -77,5 +78,7 @@ export class Fork {
   remove(): void {
     if (this.exists) this.disk.remove(this.path);
     this.exists = false;
+    this.unsynced = false;
+    this.pages = 0;
   }
 }

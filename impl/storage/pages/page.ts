@@ -17,6 +17,7 @@ const PD_LOWER = 12;
 const PD_UPPER = 14;
 const PD_SPECIAL = 16;
 const PD_PAGESIZE_VERSION = 18;
+export const PD_PRUNE_XID = 20;
 
 const LAYOUT_VERSION = 4;
 

@@ -9,17 +9,22 @@ import type { RecordBuilder } from '../../wal/record-builder.js';
 import { DATABASE, FILE_NODE_BYTES, readFileNode, writeFileNode } from '../../wal/record-layout.js';
 import { HAS_INFO, RECORD } from '../../wal/record-types.js';
 import type { EntryChanges, FileId } from '../api.js';
+import { INIT_FORK, MAIN_FORK } from '../pages/fork.js';
 import type { Xid } from './status.js';
 
-/** Storage/CREATE: a file node and the main fork's number, 0. */
-export function logCreate(records: RecordBuilder, xid: Xid, file: FileId): void {
+/** Storage/CREATE: a file node and a fork's number. As in PostgreSQL, the init fork means unlogged. */
+export function logCreate(records: RecordBuilder, xid: Xid, file: FileId, logged: boolean): void {
   const { bytes, view } = memoryOf(Buffer.alloc(FILE_NODE_BYTES + 4));
   writeFileNode(view, 0, file);
+  view.setUint32(FILE_NODE_BYTES, logged ? MAIN_FORK : INIT_FORK, true);
   records.plainRecord(RECORD.createStorage, xid, bytes);
 }
 
-export function decodeCreate(record: WalRecord): FileId {
-  return readFileNode(record.main.view, 0);
+export function decodeCreate({ main: { view } }: WalRecord): { file: FileId; logged: boolean } {
+  return {
+    file: readFileNode(view, 0),
+    logged: view.getUint32(FILE_NODE_BYTES, true) === MAIN_FORK,
+  };
 }
 
 /** How a transaction ends: who ends with it, and which files go. */

@@ -7,17 +7,23 @@
  *   level 0   xid 6                   COMMIT names all xids that are left in one record
  */
 import assert from 'node:assert/strict';
+import { SqlError } from '../../../traces/errors.js';
 import type {
   EntryChanges,
   FileId,
   HeapInserter,
   HeapScan,
   InsertOptions,
+  Persistence,
   Savepoint,
   Snapshot,
   Transaction,
+  TupleId,
 } from '../api.js';
 import type { Cluster } from '../cluster.js';
+import { SEQUENCE_VALUES_AHEAD, VALUE_IDS_AHEAD, logSequence, logValueIds } from '../counter.js';
+import { deleteTuple } from '../heap/delete.js';
+import { blockOf, lineOf, tupleLength, tupleOffset, usedLinePointer } from '../heap/heap-page.js';
 import { Inserter } from '../heap/inserter.js';
 import { Scan } from '../heap/scan.js';
 import { applyAbort, applyCommit } from './endings.js';
@@ -77,12 +83,16 @@ export class LoggedTransaction implements Transaction {
     return { nextXid, runningXids: new Set(running), commandId: this.commandId };
   }
 
-  createFile(): FileId {
+  createFile(persistence: Persistence = 'logged'): FileId {
     const { files, records } = this.cluster;
     const level = this.innermost();
-    const { id, creator } = files.add(files.nextId, this.xidOf(level));
+    const { id, creator, logged } = files.add(
+      files.nextId,
+      this.xidOf(level),
+      persistence === 'logged',
+    );
     level.created.add(id);
-    logCreate(records, creator, id);
+    logCreate(records, creator, id, logged);
     return id;
   }
 
@@ -112,6 +122,50 @@ export class LoggedTransaction implements Transaction {
     const { files, status } = this.cluster;
     const visibility = new Visibility(status, snapshot, this.ownXids);
     return new Scan(this.cluster, files.get(file).heap, visibility);
+  }
+
+  scanAll(file: FileId): HeapScan {
+    this.innermost();
+    return new Scan(this.cluster, this.cluster.files.get(file).heap, undefined);
+  }
+
+  fetch(file: FileId, id: TupleId): Buffer {
+    const { pool, files } = this.cluster;
+    const { bytes, view } = pool.read(files.get(file).heap, blockOf(id));
+    const pointer = usedLinePointer(view, lineOf(id));
+    return bytes.subarray(tupleOffset(pointer), tupleOffset(pointer) + tupleLength(pointer));
+  }
+
+  delete(file: FileId, id: TupleId): void {
+    const xid = this.xidOf(this.innermost());
+    this.commandUsed = true;
+    deleteTuple(this.cluster, this.cluster.files.get(file), id, xid, this.commandId);
+  }
+
+  nextValueId(): number {
+    const { valueIds, records } = this.cluster;
+    if (valueIds.last === valueIds.reserved) {
+      const reserved = valueIds.last + 1 + VALUE_IDS_AHEAD;
+      assert(reserved < 2 ** 32 - 1, 'the TOAST value ids are used up');
+      logValueIds(records, reserved);
+      valueIds.reserved = reserved;
+    }
+    return ++valueIds.last;
+  }
+
+  nextval(file: FileId, max: number): number {
+    const { sequence, logged } = this.cluster.files.get(file);
+    if (sequence.last >= max) throw new SqlError('sequenceExhausted');
+    if (logged && sequence.last === sequence.reserved) {
+      sequence.reserved = Math.min(max, sequence.last + 1 + SEQUENCE_VALUES_AHEAD);
+      // With an xid, the commit flushes this record even if the transaction writes nothing else.
+      logSequence(this.cluster.records, this.xidOf(this.levels[0]!), file, sequence.reserved);
+    }
+    return ++sequence.last;
+  }
+
+  lastValue(file: FileId): number {
+    return this.cluster.files.get(file).sequence.last;
   }
 
   commit(changes: EntryChanges): void {

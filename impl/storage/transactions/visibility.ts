@@ -5,6 +5,7 @@ import { NO_XID, type TransactionStatus, type Xid } from './status.js';
 
 // Private constants, for the reason given in heap/tuple-copy.ts.
 const XMIN_WORD = layout.T_XMIN >> 2;
+const XMAX_WORD = layout.T_XMAX >> 2;
 const CID_WORD = layout.T_CID >> 2;
 const INFOMASK_WORD = layout.T_INFOMASK >> 2;
 const { XMIN_COMMITTED, XMIN_INVALID, XMIN_FROZEN } = layout;
@@ -33,6 +34,17 @@ export class Visibility {
 
   /** `tuple` counts words. */
   sees(page: Int32Array, tuple: number): boolean {
+    const xmax = page[tuple + XMAX_WORD]!;
+    if (xmax !== NO_XID) {
+      const deleter = this.standingOf(xmax);
+      if (deleter === 'committed') return false;
+      // The command id is now the delete's, and the command that deleted the tuple saw it.
+      if (deleter === 'own') return page[tuple + CID_WORD]! >= this.snapshot.commandId;
+    }
+    return this.seesInsert(page, tuple);
+  }
+
+  private seesInsert(page: Int32Array, tuple: number): boolean {
     const hints = page[tuple + INFOMASK_WORD]! & XMIN_FROZEN;
     if (hints === XMIN_FROZEN) return true;
     if (hints === XMIN_INVALID) return false;

@@ -1,0 +1,75 @@
+/** What each step of the binder's plan does to the engine. */
+import type { Step } from '../../traces/binder/plan.js';
+import { DONE, type Outcome } from '../../traces/language/outcome.js';
+import type { Database } from '../database.js';
+import { type LoadOptions, runLoad } from '../load/load.js';
+import { rewriteRows } from '../load/rewrite.js';
+import { verifyBounds, verifyRows } from '../load/verify.js';
+import { selectRows } from '../query/select.js';
+import type { Block } from './block.js';
+import { deleteRows } from './delete.js';
+
+export interface StepContext {
+  readonly database: Database;
+  readonly loadOptions: LoadOptions;
+  readonly block: Block;
+  /** The blocks that other connections have open. */
+  readonly others: readonly Block[];
+}
+
+export function runStep(context: StepContext, step: Step): Outcome {
+  const { database, block, others } = context;
+  const { work } = block;
+  switch (step.kind) {
+    case 'load': {
+      const count = runLoad(work, step, context.loadOptions);
+      return step.statement === 'refresh' ? DONE : { kind: 'count', count };
+    }
+    case 'delete':
+      return { kind: 'count', count: deleteRows(work, step.table, step.where) };
+    case 'select':
+      return { kind: 'rows', rows: selectRows(work, step.query) };
+    case 'readSequence': {
+      const last = work.lastValue(step.sequence);
+      return { kind: 'rows', rows: [[last === 0 ? null : String(last)]] };
+    }
+    case 'lock': {
+      const rivals = others.map(({ locks }) => locks);
+      block.locks.acquire(step.mode, step.tables, rivals);
+      return DONE;
+    }
+    case 'newStorage':
+      work.newStorage(step.table);
+      return DONE;
+    case 'dropStorage':
+      work.dropStorage(step.table);
+      return DONE;
+    case 'rewrite':
+      rewriteRows(work, step.table, step.fills);
+      return DONE;
+    case 'newSequence':
+      work.newSequence(step.sequence, step.unlogged);
+      return DONE;
+    case 'dropSequence':
+      work.dropSequence(step.name);
+      return DONE;
+    case 'verifyBounds':
+      verifyBounds(work, step.table);
+      return DONE;
+    case 'verifyRows':
+      verifyRows(work, step.table);
+      return DONE;
+    case 'verifyUnique':
+      // Building an index is what checks it.
+      work.indexesOf(step.table);
+      return DONE;
+    case 'vacuum': {
+      const held = others.flatMap((other) => other.work.heldSnapshot ?? []);
+      for (const leaf of step.leaves) database.vacuum(leaf, step.freeze, held);
+      return DONE;
+    }
+    case 'checkpoint':
+      database.store.checkpoint();
+      return DONE;
+  }
+}

@@ -1,0 +1,115 @@
+/**
+ * How a WAL record refers to the pages that it changes, and how redo finds them again.
+ *
+ * The first change to a page after a checkpoint logs an image of the page, taken after the change, in
+ * place of that page's data. Redo thus never starts from what the disk holds, which may be torn.
+ */
+import { PAGE_BYTES } from '../../wal/framing.js';
+import { type Lsn, NO_LSN } from '../../wal/lsn.js';
+import type { RecordBuilder } from '../../wal/record-builder.js';
+import { type BlockReference, restoreImage } from '../../wal/record-decoder.js';
+import { WILL_INIT } from '../../wal/record-layout.js';
+import type { BufferPool } from '../pages/buffer-pool.js';
+import { VISIBILITY_FORK } from '../pages/fork.js';
+import type { Frame } from '../pages/frame.js';
+import { pageLower, pageLsn, pageUpper } from '../pages/page.js';
+import type { Xid } from '../transactions/status.js';
+import type { HeapFile, HeapFiles } from './heap-files.js';
+
+/** Two images, with headers and a full list of lines. */
+export const MAX_BODY_BYTES = 2 * PAGE_BYTES + 1024;
+
+export interface Log {
+  readonly records: RecordBuilder;
+  /** Where redo would start after a crash now. */
+  readonly redoLsn: Lsn;
+}
+
+export interface Heaps {
+  readonly pool: BufferPool;
+  readonly files: HeapFiles;
+}
+
+/** A change that has been made to a heap page, and perhaps to its page of the visibility map. */
+export interface PageChange {
+  readonly type: number;
+  readonly xid: Xid;
+  readonly pages: readonly Frame[];
+  /** What redo needs for the first page, unless it has an image. */
+  readonly data?: Buffer;
+  readonly main: Buffer;
+}
+
+/** For every record but an insert's, which is built in place. */
+export function logChange(log: Log, file: HeapFile, change: PageChange): void {
+  const { records } = log;
+  const { pages, data, main } = change;
+  if (!file.logged) return pages.forEach((page) => page.changedAt(NO_LSN));
+
+  records.begin(MAX_BODY_BYTES);
+  const imaged = pages.map((page, id) =>
+    page.fork === VISIBILITY_FORK
+      ? referenceMap(log, id, page)
+      : referenceHeap(log, id, page, false, data?.length ?? 0),
+  );
+  records.mainDataHeader(main.length);
+  pages.forEach((page, id) => {
+    if (imaged[id]) writeImage(records, page);
+    else if (id === 0 && data !== undefined) records.payload(data);
+  });
+  records.payload(main);
+  const lsn = records.finish(change.type, change.xid);
+  for (const page of pages) page.changedAt(lsn);
+}
+
+/** Returns whether the record must carry an image. */
+export function referenceHeap(
+  log: Log,
+  id: number,
+  heap: Frame,
+  init: boolean,
+  dataBytes: number,
+): boolean {
+  const imaged = !init && pageLsn(heap.view) <= log.redoLsn;
+  if (imaged) log.records.imageHeader(id, heap, pageLower(heap.view), pageUpper(heap.view));
+  else log.records.blockHeader(id, heap, init ? WILL_INIT : 0, dataBytes);
+  return imaged;
+}
+
+export function referenceMap(log: Log, id: number, map: Frame): boolean {
+  const lsn = pageLsn(map.view);
+  const imaged = lsn !== NO_LSN && lsn <= log.redoLsn;
+  if (imaged) log.records.imageHeader(id, map, 0, 0);
+  else log.records.blockHeader(id, map, lsn === NO_LSN ? WILL_INIT : 0, 0);
+  return imaged;
+}
+
+/** A map page keeps its bits where other pages have their hole, so its image is whole. */
+export function writeImage(records: RecordBuilder, { fork, bytes, view }: Frame): void {
+  if (fork === VISIBILITY_FORK) records.image(bytes, 0, 0);
+  else records.image(bytes, pageLower(view), pageUpper(view));
+}
+
+/**
+ * Brings one page of a record up to the record's end. `apply` makes the change, unless an image has.
+ * A page is read only if this same redo has rebuilt it before, so no LSN needs comparing.
+ */
+export function redoPage(
+  { pool, files }: Heaps,
+  reference: BlockReference,
+  end: Lsn,
+  apply: (frame: Frame) => void,
+): void {
+  const { block, image } = reference;
+  const file = files.get(reference.file);
+  const fork = reference.fork === VISIBILITY_FORK ? file.map : file.heap;
+  let frame: Frame;
+  if (image === undefined) {
+    frame = reference.willInit ? pool.formatted(fork, block) : pool.read(fork, block);
+    apply(frame);
+  } else {
+    frame = pool.zeroed(fork, block);
+    restoreImage(image, frame.bytes);
+  }
+  frame.changedAt(end);
+}
