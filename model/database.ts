@@ -9,6 +9,8 @@ export interface Storage {
   readonly rows: Rows;
   /** The rows that were loaded frozen, deleted or not. No snapshot is too old to see them. */
   readonly frozen: Rows;
+  /** The rows that were deleted, which a new index may still have to take. */
+  readonly deleted: readonly Row[];
   /** The savepoint depth that created the table, if the current transaction did. */
   readonly createdAt?: number | undefined;
   /** The savepoint depth that last replaced the table's storage, if the current transaction did. */
@@ -53,6 +55,7 @@ export class Database {
       identity: Symbol(),
       rows: new Rows(),
       frozen: new Rows(),
+      deleted: [],
       ...age,
     });
   }
@@ -63,8 +66,13 @@ export class Database {
       .map((row) => widened(leaf, row));
   }
 
-  setRows(leaf: Table, rows: Row[]): void {
-    this.storages.set(leaf.name, { ...this.storage(leaf), rows: new Rows(rows) });
+  setRows(leaf: Table, rows: Row[], deleted: readonly Row[] = []): void {
+    const old = this.storage(leaf);
+    this.storages.set(leaf.name, {
+      ...old,
+      rows: new Rows(rows),
+      deleted: old.deleted.concat(deleted),
+    });
   }
 
   append(leaf: Table, row: Row, freeze: boolean): void {

@@ -2,13 +2,21 @@
  * Some SQL has no one right answer: it hangs on the plan or on physical order. The model still
  * gives an answer, and names the hazard so that nobody is held to it.
  */
-import { type Table, positionOf } from '../traces/binder/catalog.js';
+import {
+  type Catalog,
+  type Index,
+  type Table,
+  columnNamed,
+  hasStorage,
+  positionOf,
+} from '../traces/binder/catalog.js';
 import type { Query } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import { type Scalar, partsOf } from '../traces/expressions/scalar.js';
 import { storedBytes } from '../traces/values/type.js';
 import type { Row } from '../traces/values/value.js';
+import { type Database, widened } from './database.js';
 import type { Execution } from './execution.js';
 import { type Fit, fitOf } from './freedoms/row-too-big.js';
 
@@ -95,17 +103,28 @@ const MAX_SURE_KEY_BYTES = 2600;
 
 export function sizeHazard(leaf: Table, row: Row, fit: Fit): Hazard | undefined {
   if (fit !== 'fits' && fitOf(leaf, row, true) !== fit) return HAZARDS.origin;
-  const keyBytes = (names: readonly string[]): number =>
-    names
-      .map((name) => positionOf(leaf, name))
-      .reduce(
-        (sum, at) =>
-          sum + 8 + (row[at] === null ? 0 : storedBytes(leaf.columns[at]!.type, row[at]!)),
-        0,
-      );
-  return leaf.indexes.some(({ columns }) => keyBytes(columns) > MAX_SURE_KEY_BYTES)
-    ? HAZARDS.longKey
-    : undefined;
+  return leaf.indexes.some((index) => hasLongKey(leaf, index, row)) ? HAZARDS.longKey : undefined;
+}
+
+function hasLongKey(leaf: Table, { columns }: Index, row: Row): boolean {
+  const sizes = columns.map((name) => {
+    const value = row[positionOf(leaf, name)]!;
+    return 8 + (value === null ? 0 : storedBytes(columnNamed(leaf, name).type, value));
+  });
+  return sizes.reduce((sum, size) => sum + size) > MAX_SURE_KEY_BYTES;
+}
+
+export function newIndexHazard(before: Catalog, db: Database): Hazard | undefined {
+  if (before === db.catalog) return undefined;
+  const takesLongKey = [...db.catalog.tables.values()].filter(hasStorage).some((leaf) => {
+    const added = leaf.indexes.filter(
+      (index) => !before.tables.get(leaf.name)?.indexes.includes(index),
+    );
+    const storage = db.storages.get(leaf.name);
+    const rows = added.length > 0 && storage ? [...storage.rows.all(), ...storage.deleted] : [];
+    return added.some((index) => rows.some((row) => hasLongKey(leaf, index, widened(leaf, row))));
+  });
+  return takesLongKey ? HAZARDS.longKey : undefined;
 }
 
 /** A value read from a table may arrive compressed, and stay so even in a PLAIN column. */

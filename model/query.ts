@@ -1,5 +1,5 @@
 /** What a SELECT returns. */
-import { leavesOf } from '../traces/binder/catalog.js';
+import { type Table, leavesOf, perTable } from '../traces/binder/catalog.js';
 import type { Query, QuerySource } from '../traces/binder/plan.js';
 import { Accumulator } from '../traces/expressions/aggregate.js';
 import { evaluate } from '../traces/expressions/compile.js';
@@ -88,9 +88,14 @@ export function* scan(run: Execution, from: QuerySource): Generator<Row> {
     }
     case 'table':
       for (const leaf of leavesOf(run.db.catalog, from.table)) {
-        const name = quoteName(leaf.name);
-        for (const row of run.snapshot.rows(leaf))
-          yield [...inLayoutOf(from.table, leaf, row), name];
+        for (const row of run.snapshot.rows(leaf)) yield asScanned(from.table, leaf, row);
       }
   }
+}
+
+const printedName = perTable((table) => [quoteName(table.name)]);
+
+/** A leaf's row as a query of `table` reads it. */
+export function asScanned(table: Table, leaf: Table, row: Row): Row {
+  return inLayoutOf(table, leaf, row).concat(printedName(leaf));
 }

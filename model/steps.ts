@@ -14,7 +14,7 @@ import { spellPosition } from './freedoms/sequence-position.js';
 import { HAZARDS, errorsOf, mixed, originHazard, queryHazard } from './hazards.js';
 import { checkSize } from './insert.js';
 import { runLoad } from './load.js';
-import { holds, queryRows, scan } from './query.js';
+import { asScanned, holds, queryRows, scan } from './query.js';
 import { checkBounds } from './routing.js';
 import { Rows } from './rows.js';
 import { mayFreeze } from './visibility.js';
@@ -115,16 +115,15 @@ function deleteRows(run: Execution, { table, where }: StepOf<'delete'>): Answer 
   const from = { kind: 'table', table } as const;
   const filter = { from, aggregates: [], outputs: [], orderBy: [], ...(where && { where }) };
   run.notes.suspect(queryHazard(run, filter, scan(run, from)));
-  // The scan visits the leaves, and the rows of each, in the order of the loop below.
-  const doomed = Array.from(scan(run, from), (row) => holds(run, where, row));
-  let at = 0;
+  let count = 0;
   for (const leaf of leavesOf(run.db.catalog, table)) {
-    run.db.setRows(
-      leaf,
-      run.db.rows(leaf).filter(() => !doomed[at++]),
-    );
+    const [kept, deleted]: [Row[], Row[]] = [[], []];
+    for (const row of run.db.rows(leaf))
+      (holds(run, where, asScanned(table, leaf, row)) ? deleted : kept).push(row);
+    run.db.setRows(leaf, kept, deleted);
+    count += deleted.length;
   }
-  return { outcome: { kind: 'count', count: doomed.filter(Boolean).length } };
+  return { outcome: { kind: 'count', count } };
 }
 
 function select(run: Execution, query: Query): Answer {

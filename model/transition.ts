@@ -7,7 +7,7 @@ import type { Command, Statement } from '../traces/language/operation.js';
 import { DONE } from '../traces/language/outcome.js';
 import { type Answer, failure } from './answer.js';
 import { Execution } from './execution.js';
-import type { Hazard } from './hazards.js';
+import { type Hazard, newIndexHazard } from './hazards.js';
 import { lockHazard, lockOrErrorHazards, withLocks } from './locks.js';
 import { Notes } from './notes.js';
 import {
@@ -106,6 +106,7 @@ function runCommand(before: State, command: Command): Transition {
     answer = failure(SqlError.from(error));
   }
 
+  notes.suspect(newIndexHazard(current.catalog, db));
   if (notes.compressionDecided) {
     const tooBig = { sqlstate: SQLSTATE.programLimitExceeded, freedom: 'row too big' } as const;
     answer = { ...answer, rivals: [...(answer.rivals ?? []), tooBig] };
