@@ -3,41 +3,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { InputError, SqlError } from '../../traces/errors.js';
+import { InputError } from '../../traces/errors.js';
 import type { CopyData } from '../../traces/language/copy.js';
 import { INT4, TEXT } from '../../traces/values/type.js';
-import { forEachRow } from '../query/source.js';
-import { openChunks } from './chunks.js';
-import { CopyRows } from './rows.js';
-import { TextTokenizer } from './text.js';
+import { inline, readAll } from './read.testing.js';
 
 const directory = mkdtempSync(join(tmpdir(), 'bulkcheck-copy-'));
 afterAll(() => rmSync(directory, { recursive: true }));
 
 /** The rows of an (int, text) COPY, and then the SQLSTATE that ends it, if one does. */
 function read(data: CopyData, chunkBytes: number, delimiter = '|', nullText = '\\N'): unknown[] {
-  const format = { delimiterByte: delimiter.charCodeAt(0), nullText };
-  const chunks = openChunks(data, chunkBytes);
-  const rows = new CopyRows(chunks, new TextTokenizer(format, 2), [INT4, TEXT]);
-  const seen: unknown[] = [];
-  try {
-    forEachRow(rows, () => {
-      rows.row.decode([1]);
-      seen.push(...rows.row.values);
-    });
-  } catch (error) {
-    if (!(error instanceof SqlError)) throw error;
-    seen.push(error.sqlstate);
-  } finally {
-    chunks.close();
-  }
-  return seen;
+  const format = { delimiterByte: delimiter.charCodeAt(0), nullText, header: false };
+  return readAll(data, chunkBytes, format, [INT4, TEXT]);
 }
-
-const inline = (latin1: string): CopyData => ({
-  kind: 'inline',
-  bytes: Buffer.from(latin1, 'latin1'),
-});
 
 test.each<[string, string, unknown[]]>([
   ['no data', '', []],
@@ -49,6 +27,7 @@ test.each<[string, string, unknown[]]>([
   ['CR among CR LF', '1|a\r\n2|b\r', [1, 'a', '22P04']],
   ['CR LF among CR', '1|a\r2|b\r\n', [1, 'a', 2, 'b', '22P04']],
   ['NULL as written', '\\N|\\\\N\n1|\\Nx\n', [null, '\\N', 1, 'Nx']],
+  ['NULL beside no escape', '\\N|\\N\n1|x\\N\n', [null, null, 1, 'xN']],
   ['letter escapes', '1|\\b\\f\\n\\r\\t\\v\\q\n', [1, '\b\f\n\r\t\vq']],
   ['number escapes', '\\61|\\1011\\x411\\xg\\x9\\501\\8\n', [1, 'A1A1xg\tA8']],
   ['escaped delimiter and newline', '1|a\\|b\\\nc\n', [1, 'a|b\nc']],
@@ -79,6 +58,12 @@ test.each<[string, string, unknown[]]>([
 
 test('a hexadecimal escape takes a digit that is also the delimiter', () => {
   expect(read(inline('1A\\x4A\n'), 1000, 'A')).toEqual([1, 'J']);
+});
+
+test('a header is skipped without being split, and may end the data', () => {
+  const format = { delimiterByte: 0x7c, nullText: '\\N', header: true };
+  expect(readAll(inline('\\0|\\\n|\n1\n'), 1, format, [INT4])).toEqual([1]);
+  expect(readAll(inline('k\\.\n1\n'), 1, format, [INT4])).toEqual([]);
 });
 
 test('the NULL text may be empty', () => {

@@ -1,19 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Table } from '../../traces/binder/catalog.js';
-import type { TypeName } from '../../traces/values/type.js';
+import { TYPE_NAMES, type TypeName } from '../../traces/values/type.js';
 import { type Row, type Value, canonicalInt } from '../../traces/values/value.js';
-import { attributesOf } from './attribute.js';
+import { attributesOf, haveSameLayout } from './attribute.js';
 import { TupleBuilder } from './builder.js';
 import { INFOMASK2_OFFSET } from './format.js';
 import { ColumnReader, locateColumns } from './reader.js';
 import { TupleRun } from './run.js';
-import { Slots } from './slots.js';
-
-function tableOf(types: readonly TypeName[]): Table {
-  const columns = types.map((name, i) => ({ name: `c${i}`, type: { name } }));
-  return { name: 't', columns, checks: [], indexes: [], partitions: [] };
-}
+import { Slots, UNDECODED } from './slots.js';
+import { type ColumnSketch, tableOf } from './tables.testing.js';
 
 /** A used buffer is full of old bytes, none of which may show through. */
 function dirtyRun(): TupleRun {
@@ -56,19 +52,77 @@ test('tuples have the bytes that PostgreSQL 15 gives them', () => {
   ]);
 });
 
+test('so do the other types, and a short value under STORAGE PLAIN', () => {
+  const plain = { type: 'text', storage: 'plain' } as const;
+  const table = tableOf(['date', 'name', 'timestamp', 'bytea', 'varchar', plain]);
+  expect(hexOf(build(table, [[-1, 'é', -2, '\0\xff', 'v', 'p']]))).toEqual([
+    `060002001800ffffffffc3a9${'00'.repeat(66)}feffffffffffffff0700ff05760000001400000070`,
+  ]);
+});
+
+test('a name that comes as bytes is padded', () => {
+  const table = tableOf(['name', 'bool']);
+  const row = new Slots(['name', undefined]);
+  row.bytes = Buffer.from('abc');
+  row.values.fill(UNDECODED);
+  row.ends[0] = 2;
+  const run = dirtyRun();
+  new TupleBuilder(attributesOf(table)).append(row, run);
+  expect(hexOf(run)).toEqual(hexOf(build(table, [['ab', false]])));
+});
+
+test('an old tuple reads past a dropped column, and has the missing values of added ones', () => {
+  const { bytes } = build(tableOf(['text', 'int8', 'int2']), [['gone', 7, null]]).tuples;
+  const table = tableOf([
+    { type: 'text', dropped: true },
+    'int8',
+    { type: 'int2', missing: 5 },
+    { type: 'bool', missing: false },
+    { type: 'text', missing: 'new' },
+    'int4',
+  ]);
+  const expected = [7, null, false, 'new', null];
+  expect(new ColumnReader(table, [1, 2, 3, 4, 5]).read(bytes, 0).slice(1)).toEqual(expected);
+
+  const attributes = attributesOf(table);
+  const row = new Slots(attributes.map(({ type }) => type));
+  locateColumns(attributes, attributes.length, bytes, 0, row);
+  row.assign(0, null);
+  const rebuilt = dirtyRun();
+  new TupleBuilder(attributes).append(row, rebuilt);
+  expect(hexOf(rebuilt)).toEqual(hexOf(build(table, [[null, ...expected]])));
+});
+
+test.each<[ColumnSketch, boolean]>([
+  [{ type: 'text', storage: 'main' }, true],
+  [{ type: 'text', storage: 'plain' }, false],
+  [{ type: 'text', name: 'other' }, false],
+  [{ type: 'text', dropped: true }, false],
+])('%o lies in a tuple as a text column does: %s', (column, expected) => {
+  expect(haveSameLayout(tableOf(['text']), tableOf([column]))).toBe(expected);
+});
+
+const INT8S = fc
+  .tuple(fc.constantFrom(0n, 2n ** 32n, 2n ** 53n, 2n ** 63n), fc.boolean(), fc.bigInt(-9n, 9n))
+  .map(([edge, negative, step]) => BigInt.asIntN(64, (negative ? -edge : edge) + step))
+  .map(canonicalInt);
+const TEXTS = fc.string({ unit: fc.constantFrom('a', 'é', '😀'), maxLength: 120, size: 'max' });
+
 const VALUES: Record<TypeName, fc.Arbitrary<Value>> = {
   bool: fc.boolean(),
   int2: fc.integer({ min: -(2 ** 15), max: 2 ** 15 - 1 }),
   int4: fc.integer(),
-  int8: fc
-    .tuple(fc.constantFrom(0n, 2n ** 32n, 2n ** 53n, 2n ** 63n), fc.boolean(), fc.bigInt(-9n, 9n))
-    .map(([edge, negative, step]) => BigInt.asIntN(64, (negative ? -edge : edge) + step))
-    .map(canonicalInt),
-  text: fc.string({ unit: fc.constantFrom('a', 'é', '😀'), maxLength: 120, size: 'max' }),
+  int8: INT8S,
+  text: TEXTS,
+  varchar: TEXTS,
+  name: fc.constantFrom('', 'é', 'n'.repeat(63)),
+  bytea: fc.uint8Array().map((bytes) => Buffer.from(bytes).toString('latin1')),
+  date: fc.integer(),
+  timestamp: INT8S,
 };
 
 const tablesWithRows = fc
-  .array(fc.constantFrom<TypeName>('bool', 'int2', 'int4', 'int8', 'text'), {
+  .array(fc.constantFrom(...TYPE_NAMES), {
     minLength: 1,
     maxLength: 80,
     size: 'max',

@@ -1,0 +1,39 @@
+import type { CopyFormat } from '../../traces/binder/plan.js';
+import { SqlError, Unsupported } from '../../traces/errors.js';
+import type { CopyData } from '../../traces/language/copy.js';
+import type { SqlType } from '../../traces/values/type.js';
+import { forEachRow } from '../query/source.js';
+import { openChunks } from './chunks.js';
+import { openCopyRows } from './open.js';
+
+export function inline(latin1: string): CopyData {
+  return { kind: 'inline', bytes: Buffer.from(latin1, 'latin1') };
+}
+
+export function failureOf(error: unknown): string {
+  return error instanceof Unsupported ? 'unsupported' : SqlError.from(error).sqlstate;
+}
+
+/** The values of all rows in one list, and then the SQLSTATE that ends the COPY, if one does. */
+export function readAll(
+  data: CopyData,
+  chunkBytes: number,
+  format: CopyFormat,
+  types: readonly SqlType[],
+): unknown[] {
+  const chunks = openChunks(data, chunkBytes);
+  const rows = openCopyRows(chunks, format, types);
+  const stored = rows.row.storedAmong([...types.keys()]);
+  const seen: unknown[] = [];
+  try {
+    forEachRow(rows, () => {
+      rows.row.decode(stored);
+      seen.push(...(types.length === 0 ? ['row'] : rows.row.values));
+    });
+  } catch (error) {
+    seen.push(failureOf(error));
+  } finally {
+    chunks.close();
+  }
+  return seen;
+}
