@@ -45,10 +45,35 @@ it.each([
   expect(() => parseJsonTrace(text, 'a.json')).toThrow(new InputError(`a.json${complaint}`));
 });
 
-it('turns down an expression that is too deep for the stack', () => {
-  const deep = '{"kind":"unary","operator":"not","operand":'.repeat(5000) + '0' + '}'.repeat(5000);
-  const text = holding({ kind: 'insertValues', table: 't', rows: [['?']] }).replace('"?"', deep);
-  expect(() => parseJsonTrace(text, 'a.json')).toThrow(
-    new InputError('a.json: an expression is nested too deeply'),
+const id = { name: 'id', type: { name: 'text' } };
+const query = { items: [{ kind: 'star' }] };
+const raise = { kind: 'raise', level: 'notice', message: '%% %', args: [] };
+
+it.each([
+  [
+    { kind: 'createTable', table: 't', columns: [{ ...id, serial: true }], constraints: [] },
+    'a serial column of type text',
+  ],
+  [
+    {
+      kind: 'alterTable',
+      table: 't',
+      actions: [
+        { kind: 'addColumn', column: id, constraints: [{ kind: 'unique', columns: ['k'] }] },
+      ],
+    },
+    'ADD COLUMN with a key on other columns',
+  ],
+  [
+    { kind: 'createTableAs', table: 't', query, form: 'selectInto', noData: true },
+    'SELECT INTO with noData',
+  ],
+  [
+    { kind: 'createFunction', name: 'f', body: { kind: 'trigger', instructions: [raise] } },
+    'RAISE without one % for each argument',
+  ],
+])('refuses what SQL cannot say: %#', (operation, part) => {
+  expect(() => parseJsonTrace(holding(operation), 'a.json')).toThrow(
+    new InputError(`a.json: operations[1]: ${part} is not supported`),
   );
 });

@@ -1,150 +1,178 @@
-/** Traces that need not make sense, built from whatever is hardest to write down and read back. */
+/** Traces that need not make sense, over the whole language. */
 import fc from 'fast-check';
-import { Name } from '../language/codec.js';
-import type { Expression, Operator } from '../language/expression.js';
-import type { Operation } from '../language/operation.js';
-import type { Select } from '../language/select.js';
+import type { Alteration } from '../language/definition.js';
+import { MAX_CONNECTION, type Operation } from '../language/operation.js';
+import type { Instruction } from '../language/routine.js';
 import { STRATEGIES } from '../language/settings.js';
 import { TRACE_VERSION, type Trace } from '../language/trace.js';
-import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15 } from './keywords.js';
+import {
+  expression,
+  flag,
+  hostileBytes,
+  is,
+  name,
+  names,
+  query,
+  several,
+  shape,
+  text,
+  type,
+} from './hostile-parts.testing.js';
 
-// prettier-ignore
-const FRAGMENTS = [
-  'a', 'E', '1', ' ', '\t', '\n', '\r', '\r\n', "'", '"', '`', '$$', '$a$', ';', '(', ')', ':a', '\\',
-  '\\N', '\\.', '\n\\.\n', '\\q', '\\377', '\\x41', '--', '\n-- @crash\n', '/*', '*/', 'U&"', ' from ',
-  '<script>', 'é', '😀', '\uFEFF', '\u2028', '\u0085', '\u00A0', '\x1B',
-];
+export { hostileBytes };
 
-/** A record with all of `required` and any of `optional`. */
-function shape<const R, const O = unknown>(
-  required: { [K in keyof R]: fc.Arbitrary<R[K]> },
-  optional?: { [K in keyof O]: fc.Arbitrary<O[K]> },
-) {
-  const some = fc.record({ ...optional! }, { requiredKeys: [] });
-  return fc.tuple(fc.record<R>(required), some).map(([a, b]) => ({ ...a, ...b }));
-}
+const few = <T>(item: fc.Arbitrary<T>) => fc.array(item, { maxLength: 2 });
+const count = is(0, 1, 100, 2 ** 31 - 1);
 
-const is = fc.constantFrom;
-const flag = fc.constant(true as const);
-const several = <T>(item: fc.Arbitrary<T>) => fc.array(item, { minLength: 1, maxLength: 3 });
+const columnOptions = { notNull: flag, default: expression };
+const column = fc.oneof(
+  shape({ name, type }, { ...columnOptions, generated: expression }),
+  shape({ name, type: shape({ name: is('int2', 'int4', 'int8') }), serial: flag }, columnOptions),
+);
+const constraintOn = (columns: fc.Arbitrary<readonly string[]>) =>
+  fc.oneof(
+    shape({ kind: is('check'), condition: expression }, { name }),
+    shape({ kind: is('unique', 'primaryKey'), columns }, { name }),
+  );
+const constraint = constraintOn(names);
 
-const text = fc.string({ unit: is(...FRAGMENTS), maxLength: 6 });
-const keyword = is(...KEYWORDS_IN_15, ...KEYWORDS_ADDED_BY_19, 'stdin', 'program', 'if', 'nulls');
-const name = fc.oneof(is('t', 'k'), keyword, text.filter(Name.is));
-const names = several(name);
-const type = shape({ name: is('bool', 'int2', 'int4', 'int8', 'text') });
+const limits = several(fc.oneof(is('minvalue', 'maxvalue'), expression));
+const bound = fc.oneof(
+  shape({ kind: is('default') }),
+  shape({ kind: is('range'), from: limits, to: limits }),
+  shape({ kind: is('list'), values: several(expression) }),
+  shape({ kind: is('hash'), modulus: count, remainder: count }),
+);
+const partitionBy = shape({ strategy: is('range', 'list', 'hash'), columns: names });
+const newTable = { ifNotExists: flag, unlogged: flag, fillfactor: count };
 
-export const hostileBytes: fc.Arbitrary<Buffer> = fc.oneof(
-  text.map((each) => Buffer.from(`${each}\n`)),
-  text.map((each) => Buffer.from(each)),
-  fc.uint8Array().map((each) => Buffer.from(each)),
-  fc.array(is(0, 0xff, 0x0a, 0x27, 0x5c, 0x33, 0x37)).map((each) => Buffer.from(each)),
+const alteration: fc.Arbitrary<Alteration> = fc.oneof(
+  column.chain((added) => {
+    const constraints = few(constraintOn(fc.constant([added.name])));
+    return shape(
+      { kind: is('addColumn'), column: fc.constant(added), constraints },
+      { ifNotExists: flag },
+    );
+  }),
+  shape({ kind: is('dropColumn'), column: name }, { ifExists: flag, cascade: flag }),
+  shape({ kind: is('addConstraint'), constraint }),
+  shape({ kind: is('setDefault'), column: name }, { value: expression }),
+  shape({ kind: is('setNotNull'), column: name }),
+  shape({
+    kind: is('setStorage'),
+    column: name,
+    storage: is('plain', 'main', 'external', 'extended'),
+  }),
+  shape({ kind: is('setFillfactor'), fillfactor: count }),
 );
 
-const OPERATORS: Operator[] = ['+', '-', '*', '/', '%', '||', '=', '<>', '<', '>=', 'and', 'or'];
+const rows = several(several(fc.oneof(is('default', 'new.*'), expression)));
+const insert = fc.oneof(
+  shape({ kind: is('insertValues'), table: name, rows }, { columns: names }),
+  shape({ kind: is('insertSelect'), table: name, query }, { columns: names }),
+);
 
-const { expression } = fc.letrec<{ expression: Expression }>((tie) => ({
-  expression: fc.oneof(
-    { maxDepth: 4, depthSize: 'max' },
+const raise = shape({
+  kind: is('raise'),
+  level: is('exception', 'notice'),
+  message: text,
+  args: few(expression),
+}).map((each) => ({ ...each, message: each.message + ' %'.repeat(each.args.length) }));
+
+const { instruction } = fc.letrec<{ instruction: Instruction }>((tie) => ({
+  instruction: fc.oneof(
+    { maxDepth: 2, depthSize: 'max' },
     fc.oneof(
-      shape({ kind: is('null', 'leafName') }),
-      shape({ kind: is('boolean'), value: fc.boolean() }),
-      shape({ kind: is('integer'), digits: fc.oneof(fc.integer(), fc.bigInt()).map(String) }),
-      shape({ kind: is('string'), value: text }),
-      shape({ kind: is('column'), name }, { qualifier: name }),
+      shape({ kind: is('return'), value: is('new', 'null') }),
+      shape({ kind: is('assign'), column: name, value: expression }),
+      insert,
+      raise,
     ),
     shape({
-      kind: is('unary'),
-      operator: is('negate', 'not', 'isNull', 'isNotNull'),
-      operand: tie('expression'),
-    }).filter(({ operator, operand }) => operator !== 'negate' || operand.kind !== 'integer'),
-    shape({
-      kind: is('binary'),
-      operator: is(...OPERATORS),
-      left: tie('expression'),
-      right: tie('expression'),
-    }),
-    shape({ kind: is('cast'), operand: tie('expression'), type }),
-    shape({
-      kind: is('call'),
-      name: is('length', 'repeat', 'md5', 'count', 'sum', 'min', 'max'),
-      args: fc.array(tie('expression'), { maxLength: 2 }),
+      kind: is('if'),
+      condition: expression,
+      ifTrue: few(tie('instruction')),
+      ifFalse: few(tie('instruction')),
     }),
   ),
 }));
 
-const series = { kind: is('series'), start: expression, stop: expression };
-const query: fc.Arbitrary<Select> = shape(
-  {
-    items: several(
-      fc.oneof(
-        shape({ kind: is('star') }),
-        shape({ kind: is('expression'), value: expression }, { alias: name }),
-      ),
-    ),
-  },
-  {
-    from: fc.oneof(
-      shape({ kind: is('table'), name }, { alias: name }),
-      shape(series, { step: expression }),
-      shape({ ...series, alias: name }, { column: name }),
-    ),
-    where: expression,
-    orderBy: several(shape({ key: expression }, { descending: flag, nulls: is('first', 'last') })),
-  },
-);
-
-const limits = several(fc.oneof(is('minvalue', 'maxvalue'), expression));
-const constraint = fc.oneof(
-  shape({ kind: is('check'), condition: expression }, { name }),
-  shape({ kind: is('unique', 'primaryKey'), columns: names }, { name }),
+const body = fc.oneof(
+  { weight: 4, arbitrary: shape({ kind: is('trigger'), instructions: few(instruction) }) },
+  shape({ kind: is('count'), table: name, returns: is('int4', 'int8') }),
 );
 
 const copy = shape(
   {
     kind: is('copy'),
     table: name,
-    options: shape({}, { freeze: flag, delimiter: text, null: text }),
+    options: shape(
+      {},
+      {
+        freeze: flag,
+        csv: flag,
+        header: flag,
+        delimiter: text,
+        null: text,
+        quote: text,
+        escape: text,
+      },
+    ),
     data: fc.oneof(
       { weight: 4, arbitrary: shape({ kind: is('inline'), bytes: hostileBytes }) },
       shape({ kind: is('file'), path: text.map((each) => `/data/x${each}x`) }),
     ),
   },
-  { columns: names },
+  { columns: names, where: expression },
 );
+
+const timing = is('before', 'insteadOf', 'after', 'afterStatement');
+const object = is('table', 'matview', 'view', 'index', 'function');
+const filled = { kind: is('createTableAs'), table: name, query };
 
 const operation: fc.Arbitrary<Operation> = fc.oneof(
   shape(
     {
       kind: is('createTable'),
       table: name,
-      columns: several(shape({ name, type }, { notNull: flag, default: expression })),
-      constraints: fc.array(constraint, { maxLength: 2 }),
+      columns: several(column),
+      constraints: few(constraint),
     },
-    { partitionBy: shape({ strategy: is('range'), columns: names }) },
+    { ...newTable, partitionBy },
   ),
-  shape({
-    kind: is('createPartition'),
-    table: name,
-    parent: name,
-    bound: fc.oneof(
-      shape({ kind: is('default') }),
-      shape({ kind: is('range'), from: limits, to: limits }),
-    ),
-  }),
-  shape({ kind: is('truncate'), tables: names }),
   shape(
+    { kind: is('createPartition'), table: name, parent: name, bound },
     {
-      kind: is('insertValues'),
-      table: name,
-      rows: several(several(fc.oneof(is('default'), expression))),
+      ...newTable,
+      partitionBy,
+      columns: several(shape({ name }, columnOptions)),
+      constraints: several(constraint),
     },
-    { columns: names },
   ),
-  shape({ kind: is('insertSelect', 'createTableAs'), table: name, query }, { columns: names }),
+  shape({ kind: is('attachPartition'), table: name, parent: name, bound }),
+  shape({ kind: is('alterTable'), table: name, actions: several(alteration) }),
+  shape({ kind: is('createIndex'), table: name, columns: names }, { name, unique: flag }),
+  shape({ kind: is('createView'), view: name, query }, { columns: names }),
+  { weight: 4, arbitrary: shape({ kind: is('createFunction'), name, body }, { orReplace: flag }) },
+  shape(
+    { kind: is('createTrigger'), name, table: name, timing, function: name },
+    { newTable: name },
+  ),
+  shape({ kind: is('dropTrigger'), name, table: name }, { ifExists: flag }),
+  shape({ kind: is('drop'), object, names }, { ifExists: flag, cascade: flag }),
+  insert,
   { weight: 4, arbitrary: copy },
+  shape(filled, { ...newTable, columns: names, form: is('matview'), noData: flag }),
+  shape({ ...filled, form: is('selectInto') }, { unlogged: flag }),
+  shape({ kind: is('refresh'), view: name }, { noData: flag }),
   shape({ kind: is('select'), query }),
-  shape({ kind: is('checkpoint', 'begin', 'commit', 'rollback') }),
+  shape({ kind: is('truncate'), tables: names }),
+  shape({ kind: is('delete'), table: name }, { where: expression }),
+  shape({ kind: is('vacuum'), tables: few(name) }, { freeze: flag }),
+  shape({ kind: is('begin') }, { repeatableRead: flag, readOnly: flag }),
+  shape({ kind: is('checkpoint', 'commit', 'rollback') }),
+  shape({ kind: is('savepoint', 'release', 'rollbackTo'), name }),
+  shape({ kind: is('connection'), id: fc.nat(MAX_CONNECTION) }),
   shape({ kind: is('crash') }, { diskSeed: fc.nat(2 ** 32 - 1) }),
   shape({ kind: is('timing') }, { on: flag }),
 );
@@ -153,7 +181,12 @@ export const hostileTrace: fc.Arbitrary<Trace> = shape({
   version: is(TRACE_VERSION),
   settings: shape(
     {},
-    { 'bulkcheck.strategy': is(...STRATEGIES), 'bulkcheck.batch_rows': is(1, 1000) },
+    {
+      wal_level: is('minimal', 'replica'),
+      max_wal_senders: is(0, 10),
+      'bulkcheck.strategy': is(...STRATEGIES),
+      'bulkcheck.batch_rows': is(1, 1000),
+    },
   ),
   operations: fc.array(operation, { maxLength: 5 }),
 });

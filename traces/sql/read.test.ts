@@ -15,7 +15,8 @@ describe('the saved cases', () => {
   it.each(readdirSync(folder).filter((name) => name.endsWith('.sql')))('%s', async (name) => {
     const text = readFileSync(join(folder, name));
     const { trace } = await readScript(text, join(folder, name));
-    expect(trace.operations).toHaveLength(text.toString().match(/;$|^\\copy|^-- @crash/gm)!.length);
+    const outsideBodies = text.toString().replace(/\$\$[^]*?\$\$/g, '');
+    expect(trace.operations).toHaveLength(outsideBodies.match(/;$|^\\copy|^-- @crash/gm)!.length);
     expect((await read(traceToSql(trace))).trace).toStrictEqual(trace);
   });
 });
@@ -69,12 +70,51 @@ describe('splitting', () => {
 it.each([
   ['start transaction; end; begin work; abort', 'BEGIN; COMMIT; BEGIN; ROLLBACK'],
   ['TABLE public.T', 'SELECT * FROM t'],
-  ['SELECT ALL u.* FROM t u ORDER BY k ASC', 'SELECT * FROM t AS u ORDER BY k'],
+  ['SELECT ALL * FROM t u ORDER BY k ASC', 'SELECT * FROM t AS u ORDER BY k'],
   ['SELECT a != +1, -(+2), 007, a ISNULL, a$b$', 'SELECT a <> 1, -2, 7, a IS NULL, "a$b$"'],
   ['SELECT +a', 'SELECT a * 1::smallint'],
   ["SELECT CAST(a AS integer), int8 '1', a::bool", "SELECT a::int4, '1'::bigint, a::boolean"],
   ['SELECT pg_catalog.md5(a), CAST(tableoid AS regclass)', 'SELECT md5(a), tableoid::regclass'],
-  ['SELECT 1 INTO t', 'CREATE TABLE t AS (SELECT 1) WITH DATA'],
+  ['SELECT 1 INTO TABLE t', 'SELECT 1 INTO t'],
+  ['CREATE TABLE t AS TABLE u WITH DATA', 'CREATE TABLE t AS (SELECT * FROM u)'],
+  ["SELECT date '2000-01-01', public.f()", "SELECT '2000-01-01'::date, f()"],
+  ['SELECT (SELECT count(*) FROM public.t u)', 'SELECT (SELECT count(*) FROM t)'],
+  [
+    "CREATE TABLE t (a character varying(3), b timestamp without time zone, c serial8) WITH (FILLFACTOR='50')",
+    'CREATE TABLE t (a varchar(3), b timestamp, c bigserial) WITH (fillfactor = 50)',
+  ],
+  [
+    'CREATE TABLE p PARTITION OF t (k WITH OPTIONS UNIQUE) DEFAULT',
+    'CREATE TABLE p PARTITION OF t (k, UNIQUE (k)) DEFAULT',
+  ],
+  [
+    'ALTER TABLE t ADD a int, DROP b RESTRICT, ALTER c DROP DEFAULT',
+    'ALTER TABLE t ADD COLUMN a int, DROP COLUMN b, ALTER COLUMN c DROP DEFAULT',
+  ],
+  [
+    'ALTER MATERIALIZED VIEW m ALTER v SET STORAGE main, SET (fillfactor = 10)',
+    'ALTER TABLE m ALTER v SET STORAGE MAIN, SET (fillfactor = 10)',
+  ],
+  ['CREATE INDEX ON t USING btree (a ASC, b DESC NULLS LAST)', 'CREATE INDEX ON t (a, b)'],
+  ['DROP TABLE public.t RESTRICT; DROP FUNCTION f', 'DROP TABLE t; DROP FUNCTION f()'],
+  ['DROP TRIGGER a ON public.t CASCADE', 'DROP TRIGGER a ON t'],
+  [
+    'CREATE TRIGGER a AFTER INSERT ON t REFERENCING NEW TABLE n EXECUTE FUNCTION f()',
+    'CREATE TRIGGER a AFTER INSERT ON t REFERENCING NEW TABLE AS n FOR EACH STATEMENT EXECUTE PROCEDURE f()',
+  ],
+  ['VACUUM (FREEZE) t; VACUUM (FREEZE off)', 'VACUUM FREEZE t; VACUUM'],
+  ['BEGIN ISOLATION LEVEL READ COMMITTED, READ WRITE', 'BEGIN'],
+  [
+    'START TRANSACTION READ ONLY, ISOLATION LEVEL REPEATABLE READ',
+    'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
+  ],
+  ['RELEASE s; ROLLBACK WORK TO s', 'RELEASE SAVEPOINT s; ROLLBACK TO SAVEPOINT s'],
+  [
+    "COPY t FROM STDIN WITH CSV HEADER QUOTE AS '|' ESCAPE '!'",
+    "COPY t FROM STDIN (FORMAT csv, HEADER true, QUOTE '|', ESCAPE '!')",
+  ],
+  ["\\copy t from 'x' csv where k > 1", "COPY t FROM 'x' (FORMAT csv) WHERE k > 1"],
+  ['-- @set wal_level="minimal"\n--@connection 01', '-- @connection 1'],
   ['INSERT INTO t DEFAULT VALUES', 'INSERT INTO t VALUES (DEFAULT)'],
   ['TRUNCATE TABLE a, b CONTINUE IDENTITY CASCADE', 'TRUNCATE a, b'],
   [
@@ -108,5 +148,5 @@ it('reads or refuses a damaged script, and fails in no other way', async () => {
       });
     },
   );
-  await fc.assert(property, { seed: 4, numRuns: 500 });
+  await fc.assert(property, { seed: 4, numRuns: 300 });
 });

@@ -37,8 +37,21 @@ describe('statements', () => {
     'CREATE TABLE t (k int NOT NULL DEFAULT 1 + 1, b boolean DEFAULT (NOT true), UNIQUE (k))',
     'CREATE TABLE p PARTITION OF t FOR VALUES FROM (MINVALUE, -1) TO (0, MAXVALUE)',
     'INSERT INTO t (k) SELECT n FROM generate_series(9, 1, -2) AS g(n)',
+    'CREATE UNLOGGED TABLE t (id serial, v varchar(3) GENERATED ALWAYS AS (id) STORED) WITH (fillfactor = 50)',
+    'CREATE TABLE p PARTITION OF t (k NOT NULL) FOR VALUES IN (NULL, 1) PARTITION BY HASH (k)',
+    'ALTER TABLE t ATTACH PARTITION p FOR VALUES WITH (MODULUS 2, REMAINDER 0)',
+    'ALTER TABLE t ADD COLUMN k int DEFAULT f() UNIQUE, ALTER COLUMN v SET STORAGE MAIN',
+    'CREATE TRIGGER a INSTEAD OF INSERT ON v FOR EACH ROW EXECUTE PROCEDURE f()',
+    'CREATE MATERIALIZED VIEW m (k) AS SELECT (SELECT count(*) FROM t) WITH NO DATA',
+    'SELECT u.* INTO UNLOGGED t FROM u',
   ])('are written plainly: %s', async (sql) => {
     expect((await read(sql)).operations.map(operationToSql)).toEqual([`${sql};`]);
+  });
+
+  it('name a sequence as regclass reads it', () => {
+    expect(statementToSql({ kind: 'readSequence', sequence: `It's "a"\n` })).toBe(
+      `SELECT pg_sequence_last_value(E'"It''s ""a""\\n"')`,
+    );
   });
 
   it('leave out the data of a COPY', () => {
@@ -87,7 +100,7 @@ describe('a written script', () => {
       expect(await read(sql)).toStrictEqual(trace);
       expect(await read(`\uFEFF${sql.trimEnd().replaceAll('\n', '\r\n')}`)).toStrictEqual(trace);
     });
-    await fc.assert(property, { seed: 2, numRuns: 300 });
+    await fc.assert(property, { seed: 2, numRuns: 400 });
   });
 
   it('starts no line like a directive that is not one', () => {

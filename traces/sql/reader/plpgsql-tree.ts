@@ -3,7 +3,7 @@
  * guard it. Expressions and SQL statements come back as text, to be parsed in their turn.
  */
 import * as t from 'io-ts';
-import { parsePlPgSQLSync, scanSync } from 'libpg-query';
+import { type ScanToken, hasSqlDetails, parsePlPgSQLSync, scanSync } from 'libpg-query';
 import { Unsupported } from '../../errors.js';
 import { isStackOverflow } from '../../files/problem.js';
 import { stringToSql } from '../quote.js';
@@ -54,9 +54,10 @@ const Tree = t.type({ plpgsql_funcs: t.tuple([t.type({ PLpgSQL_function: Routine
 
 /** The statements between BEGIN and END. */
 export function parseBody(source: Source, returns: 'trigger' | 'bigint'): Statements {
+  // This comes first because the parser obeys `#option dump`, and prints.
+  checkPreamble(source);
   const tree = parse(source.text, returns);
   if (tree instanceof Error) throw syntaxFault(source, returns, tree.message);
-  checkPreamble(source);
   if (!Tree.is(tree)) throw new Unsupported('this function body');
   const { body = [] } = tree.plpgsql_funcs[0].PLpgSQL_function.action.PLpgSQL_stmt_block;
   // The parser ends a body with a RETURN of its own, which stands on no line.
@@ -89,13 +90,29 @@ function syntaxFault({ text, line }: Source, returns: string, message: string): 
   return new ScriptFault(line + bad - 1, message.split('\n', 1).join(''));
 }
 
+const PREAMBLE_MARKS: ReadonlyMap<string, string> = new Map([
+  ['#', 'a # option in PL/pgSQL'],
+  ['<<', 'a label'],
+]);
+
 /** What stands before BEGIN leaves no trace among the statements. An empty DECLARE is harmless. */
 function checkPreamble({ text, line }: Source): void {
-  // The scanner fails on a control character within a token, and none of them matters here.
-  const { tokens } = scanSync(text.replace(/(?![\n\r])\p{Cc}/gu, ' '));
-  const first = tokens.find((token) => !/^(--|\/\*|declare$)/i.test(token.text));
+  const words = tokensOf(text).filter((token) => !/^(--|\/\*)/.test(token.text));
+  const declares = /^declare$/i.test(words[0]?.text ?? '');
+  const first = words[declares ? 1 : 0];
   if (first === undefined || /^begin$/i.test(first.text)) return;
-  const construct = { '#': 'a # option in PL/pgSQL', '<<': 'a label' }[first.text] ?? 'DECLARE';
+  const mark = PREAMBLE_MARKS.get(first.text);
+  const construct = mark ?? (declares ? 'DECLARE' : 'a body that does not start with BEGIN');
   const before = Buffer.from(text).toString('utf8', 0, first.start);
   throw new ScriptFault(line + newlinesIn(before), new Unsupported(construct).message);
+}
+
+/** None for text that cannot be scanned, which the parser then reports. */
+function tokensOf(text: string): ScanToken[] {
+  try {
+    return text.trim() === '' ? [] : scanSync(text).tokens;
+  } catch (error) {
+    if (hasSqlDetails(error)) return [];
+    throw error;
+  }
 }
