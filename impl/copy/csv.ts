@@ -73,7 +73,7 @@ export class CsvTokenizer extends Tokenizer {
 
     if (at < validEnd && bytes[at] === LF && this.ending === '\n') this.lineStart = at + 1;
     else if (!this.endCsvLine(at)) return false;
-    if (this.awaitsHeader) return this.skipHeader();
+    else if (this.awaitsHeader) return this.skipHeader();
     if (isUnterminated) throw new SqlError('badCopyFormat');
 
     fields.bytes = bytes;

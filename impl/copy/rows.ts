@@ -13,11 +13,15 @@ import type { Tokenizer } from './tokenizer.js';
 const { NULL_FIELD } = field;
 const { NOT_PLAIN, WORD_DIGITS, plainInteger } = integers;
 
+/** In place of a number of digits: text is stored just as it is written. */
+const VERBATIM = -1;
+
 /** Any number of at most this many digits fits the type. */
 const SAFE_DIGITS: Partial<Record<TypeName, number>> = {
   int2: 4,
   int4: WORD_DIGITS,
   int8: WORD_DIGITS,
+  text: VERBATIM,
 };
 
 /** The lines of a COPY as rows of its fields' types. */
@@ -55,13 +59,16 @@ export class CopyRows implements RowSource {
     for (let i = 0; i < count; i++) {
       const start = starts[i]!;
       const end = ends[i]!;
+      const safeDigits = this.safeDigits[i]!;
       if (start === NULL_FIELD) {
         row.values[i] = null;
-        continue;
+      } else if (safeDigits === VERBATIM) {
+        this.keep(i, start, end);
+      } else {
+        const plain = end - start > safeDigits ? NOT_PLAIN : plainInteger(bytes, start, end);
+        if (plain === NOT_PLAIN) this.convert(i, bytes, start, end);
+        else row.assign(i, plain);
       }
-      const plain = end - start > this.safeDigits[i]! ? NOT_PLAIN : plainInteger(bytes, start, end);
-      if (plain === NOT_PLAIN) this.convert(i, bytes, start, end);
-      else row.assign(i, plain);
     }
     // A missing field is noticed only in its turn, so an earlier field's error comes first.
     if (count < types.length) throw new SqlError('badCopyFormat');
@@ -69,12 +76,16 @@ export class CopyRows implements RowSource {
   }
 
   private convert(position: number, bytes: Buffer, start: number, end: number): void {
-    const { row } = this;
     const type = this.types[position]!;
     const storedEnd = convertField(type, bytes, start, end);
-    if (storedEnd === UNUSUAL) return row.assign(position, parseDatum(type, bytes, start, end));
+    if (storedEnd === UNUSUAL) this.row.assign(position, parseDatum(type, bytes, start, end));
+    else this.keep(position, start, storedEnd);
+  }
+
+  private keep(position: number, start: number, end: number): void {
+    const { row } = this;
     row.values[position] = UNDECODED;
     row.starts[position] = start;
-    row.ends[position] = storedEnd;
+    row.ends[position] = end;
   }
 }

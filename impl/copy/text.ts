@@ -47,7 +47,7 @@ export class TextTokenizer extends Tokenizer {
 
     if (at < validEnd && bytes[at] === LF && this.ending === '\n') this.lineStart = at + 1;
     else if (!this.endLineOrData(at)) return false;
-    if (this.awaitsHeader) return this.skipHeader();
+    else if (this.awaitsHeader) return this.skipHeader();
 
     if (escaped) {
       this.escapedLines.split(bytes, lineStart, at, fields);

@@ -78,10 +78,9 @@ export class TupleBuilder {
         at = this.writeInlined(i, arena, at);
         continue;
       }
-      at =
-        widthBytes === VARLENA
-          ? writeHeader(arena, at, payloads[i]!, shortPayloadBytes)
-          : pad(bytes, at, alignBytes);
+      if (widthBytes !== VARLENA) at = pad(bytes, at, alignBytes);
+      else if (payloads[i]! <= shortPayloadBytes) bytes[at++] = shortHeader(payloads[i]!);
+      else at = writeLongHeader(arena, at, payloads[i]!, 0);
       if (start === NO_RANGE) {
         at = writeDatum(type, value!, arena, at);
       } else {
@@ -111,9 +110,12 @@ export class TupleBuilder {
 
   private writeInlined(position: number, arena: Arena, start: number): number {
     const { payload, isCompressed } = this.inlined[position]!;
-    const shortPayloadBytes = isCompressed ? -1 : this.attributes[position]!.shortPayloadBytes;
-    const at = writeHeader(arena, start, payload.length, shortPayloadBytes);
-    if (isCompressed) arena.bytes[at - LONG_HEADER_BYTES]! |= COMPRESSED_BIT;
+    let at = start;
+    if (isCompressed || payload.length > this.attributes[position]!.shortPayloadBytes) {
+      at = writeLongHeader(arena, at, payload.length, isCompressed ? COMPRESSED_BIT : 0);
+    } else {
+      arena.bytes[at++] = shortHeader(payload.length);
+    }
     return at + payload.copy(arena.bytes, at);
   }
 
@@ -130,19 +132,14 @@ export class TupleBuilder {
   }
 }
 
+function shortHeader(payload: number): number {
+  return ((payload + 1) << 1) | 1;
+}
+
 /** Returns where the payload starts. */
-function writeHeader(
-  arena: Arena,
-  start: number,
-  payload: number,
-  shortPayloadBytes: number,
-): number {
-  if (payload <= shortPayloadBytes) {
-    arena.bytes[start] = ((payload + 1) << 1) | 1;
-    return start + 1;
-  }
+function writeLongHeader(arena: Arena, start: number, payload: number, flags: number): number {
   const at = pad(arena.bytes, start, LONG_HEADER_BYTES);
-  arena.view.setInt32(at, (payload + LONG_HEADER_BYTES) << 2, true);
+  arena.view.setInt32(at, ((payload + LONG_HEADER_BYTES) << 2) | flags, true);
   return at + LONG_HEADER_BYTES;
 }
 
