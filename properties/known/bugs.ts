@@ -1,3 +1,60 @@
+/** docs/results.md gives the evidence for each. */
+import type { TextRow } from '../../traces/language/outcome.js';
+import { rowDifference } from '../runner/row-difference.js';
+import { catalogAt, hasOtherLayout, messageOf, tableReadBy } from './evidence.js';
 import type { KnownBug } from './known-bug.js';
 
-export const KNOWN_BUGS: readonly KnownBug[] = [];
+export const KNOWN_BUGS: readonly KnownBug[] = [
+  {
+    name: 'copy-counts-skipped-view-rows',
+    affects: [{ from: '10.0' }],
+    signature: /^outcome\/copy\/count-too-high$/,
+    showsUnshrunk: true,
+    matches: (failure) => {
+      const { operation } = failure.finding;
+      const table =
+        operation?.kind === 'copy' ? catalogAt(failure).tables.get(operation.table) : undefined;
+      return table?.triggers.some(({ timing }) => timing === 'insteadOf') === true;
+    },
+  },
+  {
+    name: 'transition-table-lacks-generated-values',
+    affects: [{ from: '12.0' }],
+    signature: /\/select\/wrong-rows$/,
+    showsUnshrunk: true,
+    matches: (failure) => {
+      const { expected, observed } = failure.finding;
+      if (expected.kind !== 'rows' || observed.kind !== 'rows') return false;
+      const { missing, extra } = rowDifference(expected.rows, observed.rows);
+      const isBlanked = (row: TextRow): boolean =>
+        missing.some((whole) => row.every((value, at) => value === null || value === whole[at]));
+      const logsTransition = failure.trace.operations.some(
+        (create) =>
+          create.kind === 'createFunction' &&
+          create.body.kind === 'trigger' &&
+          create.body.instructions.some(
+            (each) => each.kind === 'insertSelect' && each.table === tableReadBy(failure),
+          ),
+      );
+      const hasGenerated = JSON.stringify(
+        failure.trace.operations.filter(({ kind }) => /Table$/.test(kind)),
+      ).includes('"generated"');
+      return (
+        missing.length === extra.length &&
+        extra.every(isBlanked) &&
+        logsTransition &&
+        hasGenerated &&
+        hasOtherLayout(failure)
+      );
+    },
+  },
+  {
+    name: 'aborted-unlogged-storage-stops-recovery',
+    affects: [{ from: '10.0', before: '17.0' }],
+    signature: /^recovery\/crash\/exception/,
+    showsUnshrunk: true,
+    matches: (failure) =>
+      /could not create file "base[\d/]+": File exists/.test(messageOf(failure)) &&
+      failure.trace.operations.some((operation) => 'unlogged' in operation),
+  },
+];

@@ -8,6 +8,8 @@ export async function identify(
   { target, knownBugs = [] }: Subject,
   shrinkLimitMs: number,
 ): Promise<KnownBug | undefined> {
-  if (suspects(knownBugs, failure.finding).length === 0) return undefined;
+  const possible = suspects(knownBugs, failure.finding);
+  const plain = possible.find((bug) => bug.showsUnshrunk && bug.matches(failure));
+  if (plain !== undefined || possible.length === 0) return plain;
   return recognise(knownBugs, await shrinkWithin(shrinkLimitMs, failure, target));
 }

@@ -14,6 +14,8 @@ export interface KnownBug {
   readonly affects: readonly Versions[];
   /** The signatures under which it shows. Other bugs have them too, so `matches` decides. */
   readonly signature: RegExp;
+  /** Set if `matches` is narrow enough for a trace of any length, which then need not be shrunk. */
+  readonly showsUnshrunk?: true;
   /** Sees the shrunk trace, in which everything that is left plays a part in the failure. */
   readonly matches: (shrunk: Counterexample) => boolean;
 }

@@ -76,6 +76,9 @@ function callOf({ catalog, reads }: Context, name: string): Term {
   const body = catalog.functions.get(name)?.body;
   // An unknown name may be one of PostgreSQL's own functions, so it is no sure error.
   if (body?.kind !== 'count') throw new Unsupported(`the function ${name}()`);
+  if (body.plpgsql && !catalog.tables.has(body.table)) {
+    throw new Unsupported('using a PL/pgSQL function that counts a missing table');
+  }
   // Nothing stops the function's table from being dropped. The planner then fails to inline it.
   const count: RowCount = catalog.tables.has(body.table)
     ? countOf({ catalog, ...(reads && { reads }) }, body.table)

@@ -6,15 +6,20 @@ import { type Trigger, isPlainView } from './catalog.js';
 import type { Change } from './change.js';
 import { byName, isTaken, openTable } from './names.js';
 
+/** PostgreSQL's own functions of no arguments come first in the search path, and would be called instead. */
+const BUILT_IN =
+  /^(pg_|txid_|current_|inet_|jsonb?_build_|tsvector_)|multirange$|_timestamp$|^(count|now|pi|random|version|lastval|timeofday|gen_random_uuid|uuidv[47]|make_interval|session_user|(dense_|percent_)?rank|row_number|cume_dist)$/;
+
 export function createFunction(
   change: Change,
   { name, body, orReplace }: OperationOf<'createFunction'>,
 ): void {
+  if (BUILT_IN.test(name)) throw new Unsupported(`a function named like the built-in ${name}()`);
   const returns = (of: FunctionBody): string => (of.kind === 'count' ? of.returns : 'trigger');
   const old = change.catalog.functions.get(name);
   if (old && !orReplace) throw new SqlError('duplicateFunction');
   if (old && returns(old.body) !== returns(body)) throw new SqlError('invalidFunctionDefinition');
-  if (body.kind === 'count') openTable(change.catalog, body.table);
+  if (body.kind === 'count' && !body.plpgsql) openTable(change.catalog, body.table);
   const functions = new Map(change.catalog.functions).set(name, { name, body });
   change.catalog = { ...change.catalog, functions };
 }

@@ -16,6 +16,7 @@ export function countFunction(
     kind: 'count',
     table,
     returns: draft.dice.pick(['int8', 'int8', 'int4']),
+    ...(draft.dice.chance(0.2) && ({ plpgsql: true } as const)),
   } as const;
   draft.add({ kind: 'createFunction', name, body });
   return draft.catalog.functions.has(name) ? { kind: 'userCall', name } : undefined;

@@ -27,7 +27,8 @@ export function addLoad(
   table: Table | undefined = draft.table((each) => !each.view || isPlainView(each)),
 ): void {
   if (table === undefined) return;
-  if (draft.maybe('badRows', 0.2)) draft.add(make(draft, table, true));
+  if (draft.maybe('badRows', table.indexes.length > 0 ? 0.35 : 0.15))
+    draft.add(make(draft, table, true));
   else draft.addLikelyToSucceed(() => make(draft, table, false));
 }
 
@@ -46,7 +47,7 @@ function target(
 export function copy(draft: Draft, table: Table, faulty: boolean): OperationOf<'copy'> {
   const [into, columns] = target(draft, table, true);
   const options = randomCopyOptions(draft);
-  let rows = validRows(draft, table, columns, rowCount(draft, table.columns));
+  let rows = validRows(draft, table, columns, rowCount(draft, table));
   if (faulty && draft.dice.chance(0.8)) rows = spoiled(draft, columns, rows);
   let bytes = copyBytes(draft, columns, rows, options);
   if (faulty && draft.dice.chance(0.5)) bytes = damaged(draft, bytes);

@@ -45,7 +45,8 @@ function randomSource(
   counted?: Table,
 ): Source {
   const table = draft.dice.chance(tableShare) ? draft.table(() => true) : undefined;
-  const source = table === undefined ? series(draft, rowCount(draft, columns)) : tableSource(table);
+  const source =
+    table === undefined ? series(draft, rowCount(draft, { columns })) : tableSource(table);
   const other = draft.maybe('counts', 0.25) ? (counted ?? draft.table()) : undefined;
   return other === undefined
     ? source

@@ -115,12 +115,15 @@ function admits({ usedKeys }: Draft, leaf: Table, values: ReadonlyMap<string, Va
 export function spoiled(draft: Draft, columns: readonly Column[], valid: readonly Row[]): Row[] {
   const { dice } = draft;
   const rows = [...valid];
+  let at = dice.int(0, rows.length - 1);
   for (let faults = dice.int(1, 3); faults > 0 && rows.length > 0; faults--) {
-    const at = dice.int(0, rows.length - 1);
+    // Close together, so that they often meet in one batch.
+    const next = Math.min(at + dice.pick([0, 1, 1, 2, 10]), rows.length - 1);
     const field = dice.int(0, columns.length - 1);
-    const value = dice.chance(0.5) ? null : randomDatum(draft, columns[field]!.type);
-    if (dice.chance(0.5)) rows.splice(dice.int(at, rows.length), 0, rows[at]!);
-    else rows[at] = rows[at]!.with(field, value);
+    const value = dice.chance(0.6) ? null : randomDatum(draft, columns[field]!.type);
+    if (dice.chance(rows.length === valid.length ? 0.7 : 0.2)) rows.splice(next, 0, rows[at]!);
+    else rows[next] = rows[next]!.with(field, value);
+    at = Math.min(next + 2, rows.length - 1);
   }
   return rows;
 }

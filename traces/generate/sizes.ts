@@ -4,21 +4,27 @@ import { DEFAULT_SETTINGS } from '../language/settings.js';
 import { LAYOUT, VARIABLE } from '../values/type.js';
 import type { Draft } from './draft.js';
 
-export function rowCount(draft: Draft, columns: Table['columns']): number {
+export function rowCount(
+  draft: Draft,
+  { columns, fillfactor = 100 }: Pick<Table, 'columns' | 'fillfactor'>,
+): number {
   const { dice, settings, profile } = draft;
   const batch = settings['bulkcheck.batch_rows'] ?? DEFAULT_SETTINGS['bulkcheck.batch_rows'];
   const isLarge = batch > 100;
   const batches = !isLarge && settings['bulkcheck.strategy'] !== 'single';
-  const page = rowsPerPage(columns);
+  const page = Math.ceil((rowsPerPage(columns) * fillfactor) / 100);
   return dice.oneOf(
     [0.5, () => 0],
-    [3, () => dice.int(1, 5)],
+    [2, () => dice.int(1, 5)],
     [6, () => dice.int(6, 30)],
     [isLarge ? (profile.limits === 'postgres' ? 1 : 0.3) : 5, () => dice.near(batch)],
-    [isLarge ? 0.2 : 3, () => dice.near(batch * dice.int(2, 3))],
+    [isLarge ? 0.2 : 6, () => dice.near(batch * dice.int(2, 3))],
     [1.5, () => dice.near(page)],
     // Without small batches, only a second page is a boundary to cross.
-    [profile.limits === 'shrunken' && !batches ? 5 : 0.5, () => page + dice.int(1, page / 2)],
+    [
+      profile.limits === 'shrunken' && !batches ? 7 : 0.5,
+      () => page + dice.int(1, Math.ceil(page / 4)),
+    ],
   );
 }
 

@@ -40,7 +40,7 @@ function randomTable(draft: Draft, table: string): OperationOf<'createTable'> {
   while (draft.maybe('check', 0.3))
     constraints.push({ kind: 'check', condition: randomCheck(draft, columns) });
   for (const kind of ['primaryKey', 'unique'] as const) {
-    if (!draft.maybe('unique', 0.3)) continue;
+    if (!draft.maybe('unique', 0.4)) continue;
     const key = [...(partitionBy?.columns ?? []), ...dice.some(columns, 2).map(({ name }) => name)];
     constraints.push({ kind, columns: dice.shuffled([...new Set(key)]) });
   }

@@ -26,7 +26,7 @@ export function addTrigger(
 ): void {
   const timings: TriggerTiming[] = [];
   if (draft.has('beforeTriggers')) timings.push('before', 'before');
-  if (draft.has('afterTriggers')) timings.push('after');
+  if (draft.has('afterTriggers')) timings.push('after', 'after');
   if (draft.has('statementTriggers')) timings.push('afterStatement');
   if (table === undefined || (timings.length === 0 && !isPlainView(table))) return;
   const timing = isPlainView(table) ? 'insteadOf' : draft.dice.pick(timings);
@@ -169,7 +169,7 @@ function logRow(draft: Draft, table: Table): Instruction {
   const log = createLog(
     draft,
     entries.map(({ type }) => ({ name: 'v', type })),
-    draft.maybe('serial', 0.6),
+    draft.dice.chance(draft.has('serial') ? 0.8 : 0.4),
   );
   return { kind: 'insertValues', ...log, rows: [entries.map(({ value }) => value)] };
 }

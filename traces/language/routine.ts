@@ -1,6 +1,6 @@
 /** The PL/pgSQL that a trigger function may hold. `NEW.a` and `TG_WHEN` are written as columns. */
 import * as t from 'io-ts';
-import { Name, Text, list, oneOf, record, variants } from './codec.js';
+import { Flag, Name, Text, list, oneOf, record, variants } from './codec.js';
 import { Expression } from './expression.js';
 import { INSERTS, type InsertSelect, type InsertValues } from './insert.js';
 
@@ -39,8 +39,8 @@ export const Instruction: t.Type<Instruction, unknown> = t.recursion('instructio
 
 export const FunctionBody = variants('function body', {
   trigger: record({ instructions: list(Instruction) }),
-  /** `RETURNS int8 VOLATILE LANGUAGE sql AS 'SELECT count(*) FROM table'`, or with `::int4`. */
-  count: record({ table: Name, returns: oneOf('int4', 'int8') }),
+  /** `RETURNS int8 VOLATILE LANGUAGE sql AS 'SELECT count(*) FROM table'`, or returning int4, or in PL/pgSQL. */
+  count: record({ table: Name, returns: oneOf('int4', 'int8') }, { plpgsql: Flag }),
 });
 export type FunctionBody = t.TypeOf<typeof FunctionBody>;
 

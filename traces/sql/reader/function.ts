@@ -68,6 +68,7 @@ function readBody(language: string, returns: string, source: Source): FunctionBo
       kind: 'count',
       table: table ?? refuse('a function that is not one count(*)'),
       returns,
+      ...(language === 'plpgsql' && { plpgsql: true }),
     };
   });
 }

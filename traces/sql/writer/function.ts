@@ -15,9 +15,12 @@ export function createFunctionToSql(create: OperationOf<'createFunction'>): stri
   }
   const type = typeToSql({ name: body.returns });
   // Before PostgreSQL 13 the query's type must be exactly the declared one.
-  const count = body.returns === 'int8' ? 'count(*)' : `count(*)::${type}`;
-  const source = ` SELECT ${count} FROM ${nameToSql(body.table)} `;
-  return `${head} RETURNS ${type} VOLATILE LANGUAGE sql AS ${quoteBody(source)}`;
+  const count = body.returns === 'int8' || body.plpgsql ? 'count(*)' : `count(*)::${type}`;
+  const query = `SELECT ${count} FROM ${nameToSql(body.table)}`;
+  const [language, source] = body.plpgsql
+    ? ['plpgsql', `BEGIN RETURN (${query}); END`]
+    : ['sql', query];
+  return `${head} RETURNS ${type} VOLATILE LANGUAGE ${language} AS ${quoteBody(` ${source} `)}`;
 }
 
 function quoteBody(source: string): string {

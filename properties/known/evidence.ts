@@ -1,0 +1,34 @@
+/** What the predicates of known bugs ask about a failure. */
+import { Model } from '../../model/model.js';
+import type { Catalog } from '../../traces/binder/catalog.js';
+import { isStatement } from '../../traces/language/operation.js';
+import type { Counterexample } from '../shrink/shrink.js';
+
+/** The catalog that the diverging operation met. */
+export function catalogAt({ trace, finding }: Counterexample): Catalog {
+  const model = new Model();
+  for (const operation of trace.operations.slice(0, finding.index)) {
+    if (isStatement(operation)) model.execute(operation);
+    else if (operation.kind === 'crash') model.crash();
+  }
+  return model.catalog;
+}
+
+export function messageOf({ finding: { observed } }: Counterexample): string {
+  return observed.kind === 'exception' ? observed.message : '';
+}
+
+export function tableReadBy({ finding: { operation } }: Counterexample): string | undefined {
+  const from = operation?.kind === 'select' ? operation.query.from : undefined;
+  return from?.kind === 'table' ? from.name : undefined;
+}
+
+/** Whether a partition may have come to store its columns otherwise than its parent. */
+export function hasOtherLayout({ trace }: Counterexample): boolean {
+  return trace.operations.some(
+    (operation) =>
+      operation.kind === 'attachPartition' ||
+      (operation.kind === 'alterTable' &&
+        operation.actions.some(({ kind }) => kind === 'dropColumn')),
+  );
+}

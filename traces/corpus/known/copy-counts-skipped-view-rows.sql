@@ -1,0 +1,8 @@
+-- An INSTEAD OF trigger that returns NULL has not processed its row. INSERT reports 0 rows; COPY reports 1.
+CREATE VIEW v AS SELECT 0 AS k;
+CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+CREATE TRIGGER skip INSTEAD OF INSERT ON v FOR EACH ROW EXECUTE PROCEDURE skip();
+INSERT INTO v VALUES (1);
+COPY v FROM STDIN;
+1
+\.
