@@ -1,7 +1,7 @@
 /** docs/results.md gives the evidence for each. */
 import type { TextRow } from '../../traces/language/outcome.js';
 import { rowDifference } from '../runner/row-difference.js';
-import { catalogAt, hasOtherLayout, messageOf, tableReadBy } from './evidence.js';
+import { catalogAt, definesGenerated, hasOtherLayout, messageOf, tableReadBy } from './evidence.js';
 import type { KnownBug } from './known-bug.js';
 
 export const KNOWN_BUGS: readonly KnownBug[] = [
@@ -36,9 +36,7 @@ export const KNOWN_BUGS: readonly KnownBug[] = [
             (each) => each.kind === 'insertSelect' && each.table === tableReadBy(failure),
           ),
       );
-      const hasGenerated = JSON.stringify(
-        failure.trace.operations.filter(({ kind }) => /Table$/.test(kind)),
-      ).includes('"generated"');
+      const hasGenerated = failure.trace.operations.some(definesGenerated);
       return (
         missing.length === extra.length &&
         extra.every(isBlanked) &&
@@ -47,6 +45,13 @@ export const KNOWN_BUGS: readonly KnownBug[] = [
         hasOtherLayout(failure)
       );
     },
+  },
+  {
+    name: 'generated-constant-lacks-collation',
+    affects: [{ from: '12.3' }],
+    signature: /^outcome\/(create|alter)Table\/42P22-instead-of-/,
+    showsUnshrunk: true,
+    matches: ({ finding }) => definesGenerated(finding.operation),
   },
   {
     name: 'aborted-unlogged-storage-stops-recovery',

@@ -1,7 +1,7 @@
 /** What the predicates of known bugs ask about a failure. */
 import { Model } from '../../model/model.js';
 import type { Catalog } from '../../traces/binder/catalog.js';
-import { isStatement } from '../../traces/language/operation.js';
+import { type Operation, type Statement, isStatement } from '../../traces/language/operation.js';
 import type { Counterexample } from '../shrink/shrink.js';
 
 /** The catalog that the diverging operation met. */
@@ -21,6 +21,13 @@ export function messageOf({ finding: { observed } }: Counterexample): string {
 export function tableReadBy({ finding: { operation } }: Counterexample): string | undefined {
   const from = operation?.kind === 'select' ? operation.query.from : undefined;
   return from?.kind === 'table' ? from.name : undefined;
+}
+
+export function definesGenerated(operation: Operation | Statement | undefined): boolean {
+  if (operation?.kind === 'createTable')
+    return operation.columns.some(({ generated }) => generated);
+  if (operation?.kind !== 'alterTable') return false;
+  return operation.actions.some((action) => action.kind === 'addColumn' && action.column.generated);
 }
 
 /** Whether a partition may have come to store its columns otherwise than its parent. */
