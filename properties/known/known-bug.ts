@@ -33,6 +33,16 @@ export function suspects(bugs: readonly KnownBug[], { signature }: Finding): Kno
   return bugs.filter((bug) => bug.signature.test(signature));
 }
 
+export function recogniseUnshrunk(
+  bugs: readonly KnownBug[],
+  failure: Counterexample,
+): KnownBug | undefined {
+  return recognise(
+    bugs.filter((bug) => bug.showsUnshrunk),
+    failure,
+  );
+}
+
 export function recognise(bugs: readonly KnownBug[], shrunk: Counterexample): KnownBug | undefined {
   return suspects(bugs, shrunk.finding).find((bug) => bug.matches(shrunk));
 }
