@@ -8,6 +8,8 @@ export default defineConfig({
     // Only a guard against hangs: no test measures speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // The default leaves one core idle, which is half of a small machine.
+    maxWorkers: '100%',
     // A project's set-up runs only if one of its files does, so other tests never wait for a build.
     projects: [
       {

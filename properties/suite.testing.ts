@@ -1,4 +1,19 @@
+import { Model } from '../model/model.js';
+import { type Profile, generateTrace } from '../traces/generate/generate.js';
+import type { Trace } from '../traces/language/trace.js';
 import { integerFrom } from './cli/arguments.js';
 
 export const SEED = process.env.BULKCHECK_SEED || 'suite';
 export const TRACES = integerFrom(1)(process.env.BULKCHECK_TRACES || '200');
+
+/** Each property names a `stream` of its own, so that together they see more traces. */
+export function* generated(
+  stream: string,
+  count: number,
+  profile: Profile = { limits: 'shrunken' },
+): Generator<Trace> {
+  const seed = `${SEED}/${stream}`;
+  for (let index = 0; index < count; index++) {
+    yield generateTrace({ seed, index, profile, newOracle: (release) => new Model(release) });
+  }
+}

@@ -44,8 +44,17 @@ test.each([
   [['run', '--time', 'soon'], '--time'],
   [['run', '--traces', '5', '--time', '1s'], 'cannot be used with'],
   [['run', '--target', 'impl:fast'], 'impl:fast'],
+  [['run', '--pg-bin', 'bin'], '--target postgres'],
   [['replay', '--seed', 's'], '--index'],
 ])('%j is bad usage', expectRefusal);
+
+test.each(['eval', 'replay', 'shrink'])('%s names what pglite cannot do', (command) => {
+  const path = scratchFile('two.sql', 'SELECT 1;\n-- @connection 1\n');
+  expectRefusal(
+    [command, path, '--target', 'pglite'],
+    `${path}:2: on pglite, a further connection`,
+  );
+});
 
 test('asking for the version is no error', () => {
   expect(bulkcheck(['--version'])).toEqual({ status: 0, stdout: `${VERSION}\n`, stderr: '' });

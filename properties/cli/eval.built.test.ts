@@ -16,6 +16,17 @@ test('eval prints rows, errors and timings on stdout, and exits 0', () => {
   );
 });
 
+test('--explain tells on stderr how the engine ran each load', () => {
+  const script = scratchFile(
+    'load.sql',
+    'CREATE TABLE t AS SELECT g FROM generate_series(1, 1500) g;',
+  );
+  const { status, stdout, stderr } = bulkcheck(['eval', script, '--target', 'impl', '--explain']);
+  expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
+  expect(stderr).toMatch(/^CREATE AS t: multi.*\n {2}t: multi.*batches 1000, 500\n$/);
+  expect(bulkcheck(['eval', script, '--explain']).status).toBe(2);
+});
+
 test('with a data directory, the engine loads a file onto real files and keeps them', () => {
   const script = scratchFile(
     'load.sql',

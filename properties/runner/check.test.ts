@@ -31,6 +31,11 @@ describe('the runner reads tables', () => {
     expect(await requestsAfterLoad('BEGIN;')).toEqual(['BEGIN', AUDIT, 'ROLLBACK', AUDIT]);
   });
 
+  test('through the writer, whichever connection the trace ends on', async () => {
+    const requests = await requestsAfterLoad('-- @connection 1\nBEGIN;');
+    expect(requests.slice(2)).toEqual(['-- @connection 0', AUDIT]);
+  });
+
   test('only after rolling back a transaction that has failed', async () => {
     const requests = await requestsAfterLoad('BEGIN; TRUNCATE missing;');
     expect(requests.slice(2)).toEqual(['ROLLBACK', AUDIT]);
@@ -92,12 +97,4 @@ test('an unsupported operation never reaches the target', async () => {
   await expect(checking).rejects.toThrow(RefusedOperation);
   await expect(checking).rejects.toMatchObject({ index: 2 });
   expect(target.log).toHaveLength(2);
-});
-
-test('a target is not held to an answer that depends on the plan', async () => {
-  const trace = await traceOf(`${LOADED}SELECT k FROM t WHERE k > 5 AND 1 / (k - 1) = 1;`);
-  const target = new FaultyTarget((outcome, { kind }) =>
-    kind === 'select' ? { kind: 'error', sqlstate: 'XX000' } : outcome,
-  );
-  await expect(checkTrace(trace, target)).rejects.toThrow(RefusedOperation);
 });

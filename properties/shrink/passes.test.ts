@@ -1,11 +1,9 @@
 import { expect, test } from 'vitest';
-import { Model } from '../../model/model.js';
 import { parseJsonTrace, traceToJson } from '../../traces/files/json.js';
-import { generateTrace } from '../../traces/generate/generate.js';
 import type { Operation } from '../../traces/language/operation.js';
 import { readScript } from '../../traces/sql/read.js';
 import { traceToSql } from '../../traces/sql/write.js';
-import { SEED } from '../suite.testing.js';
+import { generated } from '../suite.testing.js';
 import { PASSES } from './passes.js';
 
 const TRACES = 8;
@@ -13,9 +11,7 @@ const SAMPLES_PER_PASS = 40;
 
 test('whatever the shrinker makes can be saved in both forms and read back', async () => {
   let checked = 0;
-  for (let index = 0; index < TRACES; index++) {
-    const profile = { limits: 'shrunken' } as const;
-    const trace = generateTrace({ seed: SEED, index, profile, newOracle: () => new Model() });
+  for (const trace of generated('shrinking', TRACES)) {
     const known = new Set<Operation>(trace.operations);
     for (const pass of PASSES) {
       const candidates = [...pass(trace)];

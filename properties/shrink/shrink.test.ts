@@ -48,6 +48,48 @@ COPY t FROM STDIN;
   await expectShrinksTo(minimal, sql, hidingLargeValues());
 });
 
+test('nested and attached partitions, column history and CSV options all go', async () => {
+  const sql = `CREATE TABLE t (k int, gone date, label text) PARTITION BY LIST (k);
+CREATE TABLE mid PARTITION OF t FOR VALUES IN (1, 2) PARTITION BY HASH (k);
+ALTER TABLE t DROP COLUMN gone, ALTER COLUMN label SET STORAGE PLAIN;
+ALTER TABLE t ADD COLUMN n bigint DEFAULT 3;
+CREATE UNLOGGED TABLE leaf (n bigint, label text, k int) WITH (fillfactor = 50);
+ALTER TABLE mid ATTACH PARTITION leaf FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE INDEX ON t (label, k);
+BEGIN; SAVEPOINT s;
+COPY t FROM STDIN (FORMAT csv, HEADER, DELIMITER ';', QUOTE '|', NULL 'nil') WHERE k > 0;
+k;label;n
+1;|a;
+b|;5
+2;nil;|98765|
+\\.
+RELEASE s; COMMIT;`;
+  const { operations } = await shrunk(sql, hidingLargeValues());
+  expect(operations).toMatchObject([
+    { kind: 'createTable', columns: [{ type: { name: 'int4' } }] },
+    { kind: 'copy', data: { bytes: Buffer.from('700\n') } },
+  ]);
+  expect(operationToSql(operations[1]!)).toMatch(/^COPY t FROM STDIN;/);
+});
+
+test("a trigger's body shrinks to what the failure needs", async () => {
+  const script = (table: string, body: string, value: number) => `CREATE TABLE t (${table});
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${body} RETURN NEW; END $$;
+CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f();
+INSERT INTO t VALUES (${value});`;
+  const body = `RAISE NOTICE 'got %', NEW.k;
+    IF NEW.k > 0 THEN NEW.k := NEW.k + 900; ELSE RETURN NULL; END IF;`;
+  // Only a value that no INSERT spells out is hidden, so the trigger has to stay.
+  const target: FaultyTarget = hidingRows(
+    ([k]) => Number(k) >= 700 && !target.log.some((sql) => /^INSERT.*\d{3}/.test(sql)),
+  );
+  await expectShrinksTo(
+    script('k int', 'NEW.k := 700;', 0),
+    script('k int, v text', body, 5),
+    target,
+  );
+});
+
 test('a series shrinks to the length that the failure needs', async () => {
   const target = new FaultyTarget((outcome) =>
     outcome.kind === 'count' && outcome.count > 100 ? { kind: 'count', count: 100 } : outcome,
@@ -90,10 +132,6 @@ test('without time, only what comes after the failure goes', async () => {
 test('a failure that hangs on a lucky disk seed shrinks all the same', async () => {
   // Like a real seed, this one's luck changes with whatever comes before the crash.
   class LuckyTarget extends FaultyTarget {
-    override async reset() {
-      this.log.length = 0;
-      await super.reset();
-    }
     override async crash(crash?: { diskSeed?: number }) {
       if (crash?.diskSeed === this.log.length + 5) throw new Error('torn page');
       await super.crash();

@@ -5,12 +5,17 @@ import { ModelTarget } from './model.js';
 
 type Fault = (outcome: Outcome, statement: Statement) => Outcome;
 
-/** The model, with its answers tampered with and a log of what it is asked. */
+/** The model, with its answers tampered with and a log of what it is asked in one trace. */
 export class FaultyTarget extends ModelTarget {
   readonly log: string[] = [];
 
   constructor(private readonly fault: Fault = (outcome) => outcome) {
     super();
+  }
+
+  override reset() {
+    this.log.length = 0;
+    return super.reset();
   }
 
   override async execute(statement: Statement) {

@@ -42,7 +42,8 @@ export async function withSubject<T>(
   }
 }
 
-async function openSubject(name: string, options: SubjectOptions): Promise<Subject> {
+/** The caller closes the target. */
+export async function openSubject(name: string, options: SubjectOptions): Promise<Subject> {
   if (!NAMES.includes(name)) {
     throw new InputError(`--target: expected one of ${NAMES.join(', ')}, not "${name}"`);
   }
