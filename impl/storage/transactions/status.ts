@@ -32,6 +32,8 @@ export class TransactionStatus {
   }
 
   commit(xid: Xid): void {
+    // A subtransaction that wrote only unlogged rows shows in the WAL nowhere but in its commit.
+    this.reserve(xid);
     const index = xid >> 3;
     if (index >= this.committed.length) {
       this.committed = Buffer.concat([this.committed], 2 * (index + 1));
