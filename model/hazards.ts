@@ -7,9 +7,11 @@ import {
   type Index,
   type Table,
   columnNamed,
+  familyOf,
   hasStorage,
   positionOf,
 } from '../traces/binder/catalog.js';
+import { checksOf } from '../traces/binder/checks.js';
 import type { Query } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
@@ -59,6 +61,11 @@ function isRepeatable(scalar: Scalar): boolean {
   return partsOf(scalar).every(({ kind }) => kind !== 'nextval' && kind !== 'rowCount');
 }
 
+/** To spare itself a scan, a server may reason from a table's checks, and so fold their constants. */
+export function brokenCheckHazard({ catalog }: Database, table: Table): Hazard | undefined {
+  return errorsOf(familyOf(catalog, table), checksOf).length > 0 ? HAZARDS.plan : undefined;
+}
+
 /** A planner reorders AND and OR, prunes partitions and reads min and max from an index. */
 export function queryHazard(
   run: Execution,
@@ -66,6 +73,7 @@ export function queryHazard(
   input: Iterable<Row>,
 ): Hazard | undefined {
   const { from, where, aggregates, outputs, orderBy } = query;
+  if (from.kind === 'table' && where && brokenCheckHazard(run.db, from.table)) return HAZARDS.plan;
   const fallible = (scalars: readonly Scalar[]): Scalar[] =>
     scalars.filter((each) => 'args' in each && isRepeatable(each));
   const operands = fallible(

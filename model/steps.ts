@@ -11,7 +11,14 @@ import { type Answer, failure } from './answer.js';
 import { checkConstraints, isDuplicate } from './constraints.js';
 import type { Execution } from './execution.js';
 import { spellPosition } from './freedoms/sequence-position.js';
-import { HAZARDS, errorsOf, mixed, originHazard, queryHazard } from './hazards.js';
+import {
+  HAZARDS,
+  brokenCheckHazard,
+  errorsOf,
+  mixed,
+  originHazard,
+  queryHazard,
+} from './hazards.js';
 import { checkSize } from './insert.js';
 import { runLoad } from './load.js';
 import { asScanned, holds, queryRows, scan } from './query.js';
@@ -43,14 +50,18 @@ export function runStep(
     case 'dropSequence':
       return void db.sequences.delete(step.name);
     case 'verifyBounds':
+      run.notes.suspect(brokenCheckHazard(db, step.table));
       for (const leaf of leavesOf(db.catalog, step.table)) {
         for (const row of db.rows(leaf)) checkBounds(db.catalog, leaf, row);
       }
       return;
     case 'verifyRows':
+      run.notes.suspect(brokenCheckHazard(db, step.table));
       return inAnyOrder(run, db.rows(step.table), (row) => checkConstraints(step.table, row));
     case 'verifyUnique':
       return verifyUnique(run, step);
+    case 'fail':
+      throw new SqlError(step.condition);
     case 'load':
       return load(run, step, depth);
     case 'delete':

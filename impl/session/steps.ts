@@ -1,5 +1,6 @@
 /** What each step of the binder's plan does to the engine. */
 import type { Step } from '../../traces/binder/plan.js';
+import { SqlError } from '../../traces/errors.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import type { Database } from '../database.js';
 import { type LoadOptions, runLoad } from '../load/load.js';
@@ -68,6 +69,8 @@ export function runStep(context: StepContext, step: Step): Outcome {
       for (const leaf of step.leaves) database.vacuum(leaf, step.freeze, held);
       return DONE;
     }
+    case 'fail':
+      throw new SqlError(step.condition);
     case 'checkpoint':
       database.store.checkpoint();
       return DONE;

@@ -36,7 +36,7 @@ export function alterTable(
   );
   if (table.view && !table.view.materialized) throw new Unsupported('ALTER TABLE on a view');
   if (table.view && !isStorageOnly) throw new SqlError('wrongObjectType');
-  if (actions.some(({ kind }) => kind !== 'setFillfactor')) change.lock(change.family(name));
+  if (actions.some(({ kind }) => kind !== 'setFillfactor')) change.lock([table]);
 
   const pending: Pending = { filled: [], checks: [], verifies: false };
   for (const action of actions.toSorted((a, b) => passOf(a) - passOf(b)))
@@ -110,6 +110,7 @@ function updateEverywhere(
   update: (old: Column) => Column,
 ): void {
   columnNamed(change.table(table), column);
+  change.lock(change.family(table));
   for (const member of change.family(table)) change.updateColumn(member.name, column, update);
 }
 

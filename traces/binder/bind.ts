@@ -24,7 +24,15 @@ export function bind(catalog: Catalog, command: Command): Plan {
   const only = (...steps: Step[]): Plan => ({ catalog, steps });
   const define = <C>(definer: (change: Change, command: C) => void, narrowed: C): Plan => {
     const change = new Change(catalog);
-    definer(change, narrowed);
+    try {
+      definer(change, narrowed);
+    } catch (caught) {
+      // Each partition's index is built before the next partition is looked at.
+      const isPartWay =
+        change.steps.length > 0 && change.steps.every(({ kind }) => kind === 'verifyUnique');
+      if (!isPartWay) throw caught;
+      change.steps.push({ kind: 'fail', condition: SqlError.from(caught).condition });
+    }
     return change.plan();
   };
   switch (command.kind) {

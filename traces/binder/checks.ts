@@ -46,6 +46,7 @@ export function addCheck(
   const columns = positionsRead([bound]).map((position) => table.columns[position]!.name);
   const taken = (name: string): boolean => isConstraintName(change.catalog, name);
   const name = given ?? chooseName(table.name, columns.length === 1 ? columns : [], 'check', taken);
+  change.lock(change.family(table.name));
   for (const member of change.family(table.name)) {
     // A partition's own identical check merges with the one that it inherits.
     if (member !== table && hasCheck(member, { name, condition })) continue;

@@ -30,6 +30,7 @@ export function addColumn(
   if (SYSTEM_COLUMNS.includes(name) || hasColumn(table, name))
     throw new SqlError('duplicateColumn');
   if (table.columns.length >= MAX_COLUMNS) throw new SqlError('tooManyColumns');
+  change.lock(change.family(tableName));
   change.update(tableName, { columns: [...table.columns, added] });
   finishColumn(change, tableName, definition);
 
@@ -77,6 +78,7 @@ export function dropColumn(
   if (table.partitionOf || family.some(({ partitionBy }) => partitionBy?.columns.includes(name))) {
     throw new SqlError('invalidTableDefinition');
   }
+  change.lock(family);
   for (const member of family) removeColumn(change, member.name, name, cascade);
   if (liveColumns(change.table(tableName)).length === 0)
     throw new Unsupported('a table without columns');

@@ -83,7 +83,8 @@ export function checkPartitionKey(table: Table, { strategy, columns }: Partition
 }
 
 export function setNotNull(change: Change, tableName: string, name: string): void {
-  columnNamed(change.table(tableName), name);
+  if (columnNamed(change.table(tableName), name).notNull) return;
+  change.lock(change.family(tableName));
   for (const member of change.family(tableName)) {
     change.updateColumn(member.name, name, (old) => ({ ...old, notNull: true }));
   }

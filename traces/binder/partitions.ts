@@ -100,7 +100,6 @@ function link(change: Change, parent: Table, table: Table, bound: Bound): void {
   if (fallback !== undefined) {
     // The new partition may claim rows that the default one holds.
     change.lock(change.family(fallback.name));
-    change.steps.push({ kind: 'verifyBounds', table: fallback });
   }
   change.update(table.name, { partitionOf: { parent: parent.name, bound } });
   const after = partitionsOf(change.catalog, parent).filter(
@@ -109,4 +108,5 @@ function link(change: Change, parent: Table, table: Table, bound: Bound): void {
   change.update(parent.name, { partitions: parent.partitions.toSpliced(after, 0, table.name) });
   for (const index of parent.indexes) inheritIndex(change, table.name, index);
   for (const trigger of parent.triggers) inheritTrigger(change, table.name, trigger);
+  if (fallback !== undefined) change.steps.push({ kind: 'verifyBounds', table: fallback });
 }

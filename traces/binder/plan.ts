@@ -1,4 +1,5 @@
 /** What the binder makes of a statement: the catalog after it, and what to do to rows. */
+import type { Condition } from '../errors.js';
 import type { Scalar } from '../expressions/scalar.js';
 import type { CopyData } from '../language/copy.js';
 import type { SqlType } from '../values/type.js';
@@ -29,6 +30,8 @@ export type Step = Readonly<
   | { kind: 'verifyRows'; table: Table }
   /** Fails with 23505 if this leaf has duplicates in its new unique index. */
   | { kind: 'verifyUnique'; table: Table; index: Index }
+  /** An error in the definition that PostgreSQL meets only after the steps before this one. */
+  | { kind: 'fail'; condition: Condition }
   | Load
   /** `where` reads rows as a query of the table does. */
   | { kind: 'delete'; table: Table; where?: Scalar }

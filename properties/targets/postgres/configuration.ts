@@ -8,6 +8,7 @@ const SERVER = [
   // Nothing runs but the trace, so that it takes the same course each time.
   'autovacuum=off',
   'checkpoint_timeout=1d',
+  'wal_writer_delay=10s',
   'max_parallel_workers_per_gather=0',
   // A server that recovered by itself would hide its death.
   'restart_after_crash=off',
