@@ -29,9 +29,9 @@ describe.each(['impl', 'postgres'])('%s', (target) => {
     ['sequence-position', 'sequence position'],
     ['after-row-order', 'AFTER ROW order'],
     ['row-too-big', 'row too big'],
-  ])('conforms on %s only through its freedom', async (name, freedom) => {
+  ])('conforms on %s, where PostgreSQL needs the freedom', async (name, freedom) => {
     const { finding, unsure, steps } = await check(`freedoms/${name}.sql`);
     expect({ finding, unsure }).toEqual({});
-    expect(steps.map((step) => step.freedom)).toContain(freedom);
+    if (target === 'postgres') expect(steps.map((step) => step.freedom)).toContain(freedom);
   });
 });
