@@ -61,3 +61,19 @@ test.each([
   await session.run('-- @crash');
   expect(session.marksOf('m')).toBe('FFFF');
 });
+
+test.each([
+  ['inline', undefined],
+  ['separate', 4],
+] as const)('with %s visibility records, so does a row at a time', async (mode, records) => {
+  const session = new Session({
+    'bulkcheck.strategy': 'single',
+    'bulkcheck.visibility_records': mode,
+  });
+  await session.run(`CREATE MATERIALIZED VIEW m AS ${FOUR_PAGES};`);
+  const { multiInsert, visible } = await session.recordsOf('REFRESH MATERIALIZED VIEW m;');
+  expect([multiInsert, visible]).toEqual([undefined, records]);
+  expect(session.marksOf('m')).toBe('FFFF');
+  await session.run('-- @crash');
+  expect(session.marksOf('m')).toBe('FFFF');
+});

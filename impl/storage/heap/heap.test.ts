@@ -62,6 +62,13 @@ describe("records have PostgreSQL's types and lengths", () => {
     });
     expect(records).toEqual(['210:42', '9d0:2770', '9d0:2770', '100:34']);
   });
+
+  test('of frozen single inserts, only the first on a page refers to the map', () => {
+    const records = recordsOf((transaction) => {
+      insertSingly(transaction, transaction.createFile(), batchOf([1, 2]), FROZEN);
+    });
+    expect(records).toEqual(['210:42', 'a80:67', 'a00:59', '100:34']);
+  });
 });
 
 describe('placement', () => {
@@ -114,7 +121,7 @@ describe('placement', () => {
 });
 
 describe('visibility bits', () => {
-  test('frozen batches set them on pages that they start, and other inserts clear them', () => {
+  test('frozen inserts set them on pages that they start, and other inserts clear them', () => {
     const { disk, store } = storeWithFile();
     const transaction = store.begin();
     const file = transaction.createFile();
@@ -124,7 +131,7 @@ describe('visibility bits', () => {
       const pages = pagesOf(disk, `base/${file}`);
       return pages.map((page, block) => `${isAllVisible(page)} ${mapBits(map!, block)}`);
     };
-    insertSingly(transaction, file, batchOf([0]), FROZEN);
+    insertSingly(transaction, file, batchOf([0]));
     const inserter = transaction.inserter(file, FROZEN);
     inserter.insertBatch(batchOf(range(500)));
     inserter.insertBatch(batchOf([0]));
@@ -132,6 +139,8 @@ describe('visibility bits', () => {
     expect(fileBytes(disk, `base/${file}_vm`)[24]).toBe(0b111100);
     insertSingly(transaction, file, batchOf([0]));
     expect(marks()).toEqual(['false 0', 'true 3', 'false 0']);
+    insertSingly(transaction, file, batchOf(range(200)), FROZEN);
+    expect(marks()).toEqual(['false 0', 'true 3', 'false 0', 'true 3']);
   });
 
   test('a map page covers 32,672 heap pages', () => {

@@ -79,12 +79,13 @@ export class Inserter implements HeapInserter {
   insert(bytes: Buffer, start: number, length: number): TupleId {
     const { cluster, file } = this;
     const heap = this.pageFor(length);
-    const map = isAllVisible(heap.view) ? mapPageFor(cluster.pool, file, heap) : undefined;
-    if (map !== undefined) mark(heap, map, 0);
+    const flags = this.markFlags(heap);
+    const map = flags === 0 ? undefined : mapPageFor(cluster.pool, file, heap);
+    const ownMap = map && this.markInline(heap, map, flags);
     const line = this.addOne(heap, this.viewOf(bytes), start, length);
-    const flags = map === undefined ? 0 : ALL_VISIBLE_CLEARED;
-    if (file.logged) logInsert(cluster, this.stamp.xmin, heap, map, flags, line);
-    else leaveUnlogged(heap, map);
+    if (file.logged) logInsert(cluster, this.stamp.xmin, heap, ownMap, flags, line);
+    else leaveUnlogged(heap, ownMap);
+    if (map !== undefined && ownMap === undefined) this.markSeparately(heap, map);
     return tupleId(heap.block, line);
   }
 
@@ -99,14 +100,9 @@ export class Inserter implements HeapInserter {
     const heap = this.pageFor(batch.lengths[first]!);
     const linesBefore = lineCount(heap.view);
 
-    let flags = 0;
-    if (this.options.frozen && linesBefore === 0) flags = ALL_FROZEN_SET;
-    if (!this.options.frozen && isAllVisible(heap.view)) flags = ALL_VISIBLE_CLEARED;
-    const bits = flags === ALL_FROZEN_SET ? ALL_VISIBLE | ALL_FROZEN : 0;
+    let flags = this.markFlags(heap);
     const map = flags === 0 ? undefined : mapPageFor(cluster.pool, file, heap);
-    const ownMap = bits !== 0 && cluster.options.separateVisibilityRecords ? undefined : map;
-    if (ownMap !== undefined) mark(heap, ownMap, bits);
-    else if (bits !== 0) setAllVisible(heap.view, true);
+    const ownMap = map && this.markInline(heap, map, flags);
 
     const reused = hasFreeLines(heap.view) ? this.fillFreeLines(heap, batch, first) : NO_LINES;
     const next = first + reused.length;
@@ -123,9 +119,28 @@ export class Inserter implements HeapInserter {
     if (next + appended === batch.count) flags |= LAST_IN_BATCH;
     if (!file.logged) leaveUnlogged(heap, ownMap);
     else logMultiInsert(cluster, this.stamp.xmin, heap, ownMap, flags, reused, appended);
-    if (map !== undefined && ownMap === undefined)
-      markVisible(cluster, file, heap, map, bits, NO_XID);
+    if (map !== undefined && ownMap === undefined) this.markSeparately(heap, map);
     return next + appended;
+  }
+
+  /** Frozen tuples mark a page that they start and keep the marks that they find. Others clear them. */
+  private markFlags(heap: Frame): number {
+    if (this.options.frozen) return lineCount(heap.view) === 0 ? ALL_FROZEN_SET : 0;
+    return isAllVisible(heap.view) ? ALL_VISIBLE_CLEARED : 0;
+  }
+
+  /** Makes the change that `flags` announce. Returns the map page, if the insert's record covers it. */
+  private markInline(heap: Frame, map: Frame, flags: number): Frame | undefined {
+    if (flags === ALL_FROZEN_SET && this.cluster.options.separateVisibilityRecords) {
+      setAllVisible(heap.view, true);
+      return undefined;
+    }
+    mark(heap, map, flags === ALL_FROZEN_SET ? ALL_VISIBLE | ALL_FROZEN : 0);
+    return map;
+  }
+
+  private markSeparately(heap: Frame, map: Frame): void {
+    markVisible(this.cluster, this.file, heap, map, ALL_VISIBLE | ALL_FROZEN, NO_XID);
   }
 
   /** The tuple at `first` is known to fit. Returns the lines that were filled. */
