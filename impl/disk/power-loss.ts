@@ -8,6 +8,8 @@ export interface PowerLoss {
   tears(): boolean;
 }
 
+export const NO_LOSS: PowerLoss = { survives: () => true, tears: () => false };
+
 /** With no seed, every unsynced change is lost. */
 export function powerLoss(diskSeed: number | undefined): PowerLoss {
   if (diskSeed === undefined) return { survives: () => false, tears: () => false };

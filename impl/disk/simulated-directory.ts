@@ -29,9 +29,39 @@ export class SimulatedDirectory {
     const names = new Map(this.synced);
     for (const change of this.unsynced) if (loss.survives()) apply(change, names);
     const directory = new SimulatedDirectory();
-    for (const [name, entry] of names) directory.change({ link: [name, entry.after(loss)] });
-    directory.sync();
+    for (const [name, entry] of names) {
+      const survivor = entry.after(loss);
+      directory.entries.set(name, survivor);
+      directory.synced.set(name, survivor);
+    }
     return directory;
+  }
+
+  /** `copies` keeps an entry one object, however many names and changes lead to it. */
+  copy(copies: Map<Entry, Entry>): SimulatedDirectory {
+    const copyOf = (entry: Entry): Entry => {
+      const copy = copies.get(entry) ?? entry.copy(copies);
+      copies.set(entry, copy);
+      return copy;
+    };
+    const directory = new SimulatedDirectory();
+    for (const [name, entry] of this.entries) directory.entries.set(name, copyOf(entry));
+    for (const [name, entry] of this.synced) directory.synced.set(name, copyOf(entry));
+    directory.unsynced = this.unsynced.map(({ unlink, link }) => ({
+      unlink,
+      link: link && [link[0], copyOf(link[1])],
+    }));
+    return directory;
+  }
+
+  measure(): { blocks: number; undecided: number } {
+    const total = { blocks: 0, undecided: this.unsynced.length };
+    for (const entry of this.entries.values()) {
+      const { blocks, undecided } = entry.measure();
+      total.blocks += blocks;
+      total.undecided += undecided;
+    }
+    return total;
   }
 
   names(): string[] {

@@ -1,9 +1,20 @@
 /**
- * A disk in memory that can lose power. Whatever is not synced by then may be:
+ * A disk in memory, and the faults that it may inject.
+ *
+ * At a power loss, whatever is not synced may be:
  *
  * - lost: any write or resize, and any create, rename or delete;
  * - reordered: a later change survives where an earlier one does not;
  * - torn: only some of a write's 512-byte sectors survive.
+ *
+ * At a chosen call, it may:
+ *
+ * - stop, so that the power loss falls in the middle of the caller's work;
+ * - fail a create, rename, delete, resize or directory sync, which then has no effect;
+ * - fail a write, after storing the first half of it;
+ * - fail a file's sync and give up on its dirty data, as Linux does: reads still see those bytes
+ *   and the next sync succeeds, but only writing them again makes them durable;
+ * - fill up, and fail every write and create from then on.
  *
  * Synced bytes and names are never harmed, and a rename is atomic.
  */
@@ -11,33 +22,53 @@ import { createHash } from 'node:crypto';
 import type { Disk } from './disk.js';
 import { powerLoss } from './power-loss.js';
 import { SimulatedDirectory } from './simulated-directory.js';
+import { ArmedFault, type Call, DiskCrashed, type Fault } from './simulated-faults.js';
 import { SimulatedFile } from './simulated-file.js';
 
-/** The answer to every call after a crash, so that clean-up code cannot write. */
-export class DiskCrashed extends Error {
-  constructor() {
-    super('the disk has crashed');
-  }
-}
+export { DiskCrashed };
 
 export class SimulatedDisk implements Disk {
-  private root: SimulatedDirectory | undefined = new SimulatedDirectory();
+  /** Runs just before each call that changes or syncs something. */
+  beforeCall: (() => void) | undefined;
+  private armed: ArmedFault | undefined;
+  private stopped = false;
+  private hasSuccessor = false;
+
+  constructor(private readonly root = new SimulatedDirectory()) {}
+
+  /** Plans a fault for the `atCall`th call from now that changes or syncs something, from 1. */
+  arm(fault: Fault, atCall: number): { readonly struck: boolean } {
+    return (this.armed = new ArmedFault(fault, atCall));
+  }
 
   /**
    * Cuts the power and returns the disk that is found afterwards. With no seed every unsynced change
    * is lost; with one, the seed picks the survivors.
    */
   crash(diskSeed?: number): SimulatedDisk {
-    const image = this.imageAfterCrash(diskSeed);
-    this.root = undefined;
-    return image;
+    this.end();
+    return this.imageAfterCrash(diskSeed);
+  }
+
+  /** Ends the process but not the power: the next one finds every change, synced or not. */
+  restart(): SimulatedDisk {
+    this.end();
+    return this.copy();
   }
 
   /** What `crash` would return now. This disk keeps running, so one moment can yield many images. */
   imageAfterCrash(diskSeed?: number): SimulatedDisk {
-    const image = new SimulatedDisk();
-    image.root = this.directory('.').after(powerLoss(diskSeed));
-    return image;
+    return new SimulatedDisk(this.root.after(powerLoss(diskSeed)));
+  }
+
+  /** An independent disk with the same contents, and the same changes still to sync. */
+  copy(): SimulatedDisk {
+    return new SimulatedDisk(this.root.copy(new Map()));
+  }
+
+  /** How many blocks the disk holds, and how many names, sizes and sectors a power loss decides on. */
+  measure(): { blocks: number; undecided: number } {
+    return this.root.measure();
   }
 
   /** Identifies the names and bytes that reads would see. */
@@ -51,29 +82,38 @@ export class SimulatedDisk implements Disk {
 
   makeDirectory(path: string): void {
     const [parent, name] = this.locate(path);
-    if (!parent.entries.has(name)) parent.change({ link: [name, new SimulatedDirectory()] });
+    if (parent.entries.has(name)) return;
+    this.admit('mkdir', path);
+    parent.change({ link: [name, new SimulatedDirectory()] });
   }
 
   create(path: string): void {
     const [parent, name] = this.locate(path);
-    if (!parent.entries.has(name)) parent.change({ link: [name, new SimulatedFile()] });
+    if (parent.entries.has(name)) return;
+    this.admit('open', path);
+    parent.change({ link: [name, new SimulatedFile()] });
   }
 
   rename(from: string, to: string): void {
     const [parent, oldName] = this.locate(from);
     const [newParent, newName] = this.locate(to);
     if (parent !== newParent) throw new Error(`${from} and ${to} are in different directories`);
-    parent.change({ unlink: oldName, link: [newName, this.file(from)] });
+    const file = this.file(from);
+    this.admit('rename', from);
+    parent.change({ unlink: oldName, link: [newName, file] });
   }
 
   remove(path: string): void {
     const [parent, name] = this.locate(path);
     if (!parent.entries.has(name)) throw new Error(`${path}: no such file`);
+    this.admit('unlink', path);
     parent.change({ unlink: name });
   }
 
-  syncDirectory(directory: string): void {
-    this.directory(directory).sync();
+  syncDirectory(path: string): void {
+    const directory = this.directory(path);
+    this.admit('fsync', path);
+    directory.sync();
   }
 
   size(path: string): number {
@@ -87,6 +127,10 @@ export class SimulatedDisk implements Disk {
 
   write(path: string, position: number, chunks: readonly Uint8Array[]): void {
     const file = this.file(path);
+    this.admit('write', path, () => {
+      const bytes = Buffer.concat(chunks);
+      file.write(position, bytes.subarray(0, bytes.length >> 1));
+    });
     for (const chunk of chunks) {
       file.write(position, chunk);
       position += chunk.length;
@@ -94,19 +138,38 @@ export class SimulatedDisk implements Disk {
   }
 
   resize(path: string, sizeBytes: number): void {
-    this.file(path).resize(sizeBytes);
+    const file = this.file(path);
+    this.admit('ftruncate', path);
+    file.resize(sizeBytes);
   }
 
   sync(path: string): void {
-    this.file(path).sync();
+    const file = this.file(path);
+    this.admit('fsync', path, () => file.abandonWrites());
+    file.sync();
   }
 
   close(): void {
-    if (this.root === undefined) throw new DiskCrashed();
+    if (this.stopped) throw new DiskCrashed();
+  }
+
+  private end(): void {
+    if (this.hasSuccessor) throw new DiskCrashed();
+    this.stopped = this.hasSuccessor = true;
+  }
+
+  /** Throws if a fault strikes this call. `harm` is what the call does when it fails. */
+  private admit(call: Call, path: string, harm?: () => void): void {
+    this.beforeCall?.();
+    const error = this.armed?.next(call, path);
+    if (error === undefined) return;
+    if (error instanceof DiskCrashed) this.stopped = true;
+    else harm?.();
+    throw error;
   }
 
   private directory(path: string): SimulatedDirectory {
-    if (this.root === undefined) throw new DiskCrashed();
+    if (this.stopped) throw new DiskCrashed();
     if (path === '.') return this.root;
     const [parent, name] = this.locate(path);
     const entry = parent.entries.get(name);

@@ -7,10 +7,11 @@
  *   unsynced  [write, write]  what may then be applied again, in part
  *
  * So a sync copies nothing, and disk images share every block that they have in common, along with
- * its hash.
+ * its hash. A failed sync empties `unsynced` but not `synced`, which leaves blocks that reads see and
+ * no sync saves.
  */
 import { createHash } from 'node:crypto';
-import type { PowerLoss } from './power-loss.js';
+import { NO_LOSS, type PowerLoss } from './power-loss.js';
 
 const BLOCK_BYTES = 8192;
 const SECTOR_BYTES = 512;
@@ -23,15 +24,21 @@ interface Block {
 
 /** A write lies within one block. */
 type Change =
-  | { readonly kind: 'write'; readonly position: number; readonly bytes: Uint8Array }
+  | {
+      readonly kind: 'write';
+      readonly position: number;
+      readonly bytes: Uint8Array;
+      readonly block: Block;
+    }
   | { readonly kind: 'resize'; readonly sizeBytes: number };
 
 export class SimulatedFile {
   sizeBytes = 0;
   private blocks = new Map<number, Block>();
   private syncedSizeBytes = 0;
-  private readonly synced = new Map<number, Block | undefined>();
+  private synced = new Map<number, Block | undefined>();
   private unsynced: Change[] = [];
+  private hasAbandonedWrites = false;
 
   read(position: number, into: Uint8Array): number {
     const length = Math.max(0, Math.min(into.length, this.sizeBytes - position));
@@ -46,8 +53,7 @@ export class SimulatedFile {
   write(position: number, bytes: Uint8Array): void {
     for (let done = 0; done < bytes.length;) {
       const length = Math.min(bytes.length - done, BLOCK_BYTES - ((position + done) % BLOCK_BYTES));
-      const stored = this.patch(position + done, bytes.subarray(done, done + length));
-      this.unsynced.push({ kind: 'write', position: position + done, bytes: stored });
+      this.writeWithinBlock(position + done, bytes.subarray(done, done + length));
       done += length;
     }
   }
@@ -65,9 +71,39 @@ export class SimulatedFile {
   }
 
   sync(): void {
-    this.syncedSizeBytes = this.sizeBytes;
-    this.synced.clear();
+    const durable = this.hasAbandonedWrites ? this.after(NO_LOSS) : this;
+    this.syncedSizeBytes = durable.sizeBytes;
+    for (const index of this.synced.keys()) {
+      const block = durable.blocks.get(index);
+      if (block === this.blocks.get(index)) this.synced.delete(index);
+      else this.synced.set(index, block);
+    }
     this.unsynced = [];
+  }
+
+  /** What a failed sync does. */
+  abandonWrites(): void {
+    this.unsynced = this.unsynced.filter(({ kind }) => kind !== 'write');
+    this.hasAbandonedWrites = true;
+  }
+
+  copy(): SimulatedFile {
+    const file = new SimulatedFile();
+    file.sizeBytes = this.sizeBytes;
+    file.blocks = new Map(this.blocks);
+    file.syncedSizeBytes = this.syncedSizeBytes;
+    file.synced = new Map(this.synced);
+    file.unsynced = [...this.unsynced];
+    file.hasAbandonedWrites = this.hasAbandonedWrites;
+    return file;
+  }
+
+  measure(): { blocks: number; undecided: number } {
+    let undecided = 0;
+    for (const change of this.unsynced) {
+      undecided += change.kind === 'resize' ? 1 : Math.ceil(change.bytes.length / SECTOR_BYTES);
+    }
+    return { blocks: this.blocks.size, undecided };
   }
 
   after(loss: PowerLoss): SimulatedFile {
@@ -79,7 +115,8 @@ export class SimulatedFile {
       if (!loss.survives()) continue;
       if (change.kind === 'resize') file.resize(change.sizeBytes);
       else if (loss.tears()) file.patchSomeSectors(change.position, change.bytes, loss);
-      else file.patch(change.position, change.bytes);
+      else if (change.bytes.length < BLOCK_BYTES) file.patch(change.position, change.bytes);
+      else file.put(change.position, BLOCK_BYTES, change.block);
     }
     file.sync();
     return file;
@@ -97,6 +134,25 @@ export class SimulatedFile {
     return text;
   }
 
+  private writeWithinBlock(position: number, bytes: Uint8Array): void {
+    const offset = position % BLOCK_BYTES;
+    const end = offset + bytes.length;
+    const isDurableAlready =
+      !this.synced.has(Math.floor(position / BLOCK_BYTES)) &&
+      position + bytes.length <= Math.min(this.sizeBytes, this.syncedSizeBytes) &&
+      this.unsynced.length === 0 &&
+      this.bytesAt(position).compare(bytes, 0, bytes.length, offset, end) === 0;
+    // No power loss could tell whether such a write happened, and the block keeps its hash.
+    if (isDurableAlready) return;
+    const block = this.patch(position, bytes);
+    this.unsynced.push({
+      kind: 'write',
+      position,
+      bytes: block.bytes.subarray(offset, end),
+      block,
+    });
+  }
+
   private patchSomeSectors(position: number, bytes: Uint8Array, loss: PowerLoss): void {
     const offset = position % BLOCK_BYTES;
     const torn = Buffer.from(this.bytesAt(position).subarray(offset, offset + bytes.length));
@@ -112,15 +168,17 @@ export class SimulatedFile {
     if (keptBytes > 0) this.patch(position, torn.subarray(0, keptBytes));
   }
 
-  /** Returns the file's own immutable copy of `bytes`. */
-  private patch(position: number, bytes: Uint8Array): Uint8Array {
-    const offset = position % BLOCK_BYTES;
-    const block = Buffer.allocUnsafe(BLOCK_BYTES);
-    if (bytes.length < BLOCK_BYTES) block.set(this.bytesAt(position));
-    block.set(bytes, offset);
-    this.replace(Math.floor(position / BLOCK_BYTES), { bytes: block });
-    this.sizeBytes = Math.max(this.sizeBytes, position + bytes.length);
-    return block.subarray(offset, offset + bytes.length);
+  private patch(position: number, bytes: Uint8Array): Block {
+    const block = { bytes: Buffer.allocUnsafe(BLOCK_BYTES) };
+    if (bytes.length < BLOCK_BYTES) block.bytes.set(this.bytesAt(position));
+    block.bytes.set(bytes, position % BLOCK_BYTES);
+    this.put(position, bytes.length, block);
+    return block;
+  }
+
+  private put(position: number, length: number, block: Block): void {
+    this.replace(Math.floor(position / BLOCK_BYTES), block);
+    this.sizeBytes = Math.max(this.sizeBytes, position + length);
   }
 
   private bytesAt(position: number): Buffer {

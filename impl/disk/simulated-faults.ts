@@ -1,0 +1,61 @@
+/** When a simulated disk misbehaves. It counts only the calls that change or sync something. */
+
+/**
+ * `stop`: the machine halts just before the call. `error`: that one call fails, and a retry would
+ * seem to work. `full`: from that call on, whatever needs space fails.
+ */
+export type Fault = 'stop' | 'error' | 'full';
+
+/** The answer to every call after a crash, so that clean-up code cannot write. */
+export class DiskCrashed extends Error {
+  constructor() {
+    super('the disk has crashed');
+  }
+}
+
+const REASONS = { EIO: 'i/o error', ENOSPC: 'no space left on device' } as const;
+
+/** Shaped like the errors of `node:fs`. */
+export class DiskFailed extends Error {
+  constructor(
+    readonly code: keyof typeof REASONS,
+    readonly syscall: string,
+    path: string,
+  ) {
+    super(`${code}: ${REASONS[code]}, ${syscall} '${path}'`);
+  }
+}
+
+export type Call = 'mkdir' | 'open' | 'rename' | 'unlink' | 'write' | 'ftruncate' | 'fsync';
+
+const NEED_SPACE: readonly Call[] = ['mkdir', 'open', 'write'];
+
+/** A fault that waits for its call. */
+export class ArmedFault {
+  /** Whether some call has met the fault. */
+  struck = false;
+  private calls = 0;
+
+  constructor(
+    private readonly fault: Fault,
+    private readonly atCall: number,
+  ) {}
+
+  /** Counts a call, and returns what it must throw, if anything. */
+  next(call: Call, path: string): DiskCrashed | DiskFailed | undefined {
+    const error = ++this.calls < this.atCall ? undefined : this.errorFor(call, path);
+    if (error) this.struck = true;
+    return error;
+  }
+
+  private errorFor(call: Call, path: string): DiskCrashed | DiskFailed | undefined {
+    switch (this.fault) {
+      case 'stop':
+        return new DiskCrashed();
+      case 'error':
+        return this.calls === this.atCall ? new DiskFailed('EIO', call, path) : undefined;
+      case 'full':
+        return NEED_SPACE.includes(call) ? new DiskFailed('ENOSPC', call, path) : undefined;
+    }
+  }
+}
