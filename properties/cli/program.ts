@@ -1,9 +1,12 @@
 /** The commands and their flags. Each command's code loads when it runs, so that help is instant. */
 import { Command, Option } from 'commander';
+import { DEFAULT_CRASH_EFFORT, DEFAULT_OUTCOMES } from '../crash/defaults.js';
 import { VERSION } from '../version.js';
 import { durationMs, integerFrom, nonEmpty } from './arguments.js';
+import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
 import type { ExitStatus } from './exit.js';
+import type { InspectOptions } from './inspect.js';
 import type { ReplayOptions } from './replay.js';
 import type { RunOptions } from './run.js';
 import type { ShrinkOptions } from './shrink.js';
@@ -61,6 +64,19 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       'check traces for this long instead, such as 60s or 5m',
       durationMs,
     )
+    .addOption(
+      new Option(
+        '--crash-states <n>',
+        'check traces until this many distinct disk images are recovered',
+      )
+        .argParser(integerFrom(1))
+        .conflicts('traces'),
+    )
+    .option(
+      '--crash-effort <n>',
+      `about how many recoveries to spend on each of the engine's traces (default: ${DEFAULT_CRASH_EFFORT})`,
+      integerFrom(0),
+    )
     .option('--keep-going', 'go on after a failure, and save one of each kind')
     .addOption(out())
     .addOption(shrinkTime())
@@ -110,6 +126,35 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .action(async (file: string, options: ShrinkOptions) => {
       const { shrinkFile } = await import('./shrink.js');
       exitWith(await shrinkFile(file, options));
+    });
+
+  root
+    .command('crash')
+    .description('crash the engine at every I/O boundary of a trace, and shrink any failure')
+    .argument('<file>', 'a trace, as JSON or SQL')
+    .option('--target <target>', 'impl or impl:STRATEGY', 'impl')
+    .option(
+      '--outcomes <n>',
+      'power losses to draw at each boundary',
+      integerFrom(0),
+      DEFAULT_OUTCOMES,
+    )
+    .addOption(out())
+    .addOption(shrinkTime())
+    .addOption(json())
+    .action(async (file: string, options: CrashOptions) => {
+      const { crashFile } = await import('./crash.js');
+      exitWith(await crashFile(file, options));
+    });
+
+  root
+    .command('inspect')
+    .description("show a data directory's relations, visibility bits and WAL, changing nothing")
+    .argument('<dir>', 'what eval --data-dir has made', nonEmpty)
+    .addOption(json())
+    .action(async (directory: string, options: InspectOptions) => {
+      const { inspectCommand } = await import('./inspect.js');
+      exitWith(inspectCommand(directory, options));
     });
 
   return root;

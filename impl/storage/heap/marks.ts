@@ -11,7 +11,7 @@ import { type Heaps, type Log, logChange, redoPage } from './page-log.js';
 import { ALL_FROZEN, ALL_VISIBLE, mapBits, mapBlockOf, setMapBits } from './visibility-map.js';
 
 const VISIBLE_CUTOFF = 0;
-const VISIBLE_BITS = 4;
+export const VISIBLE_BITS = 4;
 const VISIBLE_BYTES = 5;
 
 /**
