@@ -28,7 +28,7 @@ test('a stop falls just before its call, and reads do not count', () => {
   expect(() => put(disk, 1, 'y')).toThrow(DiskCrashed);
   expect(() => disk.list('.')).toThrow(DiskCrashed);
   expect(fault.struck).toBe(true);
-  expect([contents(disk.restart()), contents(disk.crash())]).toEqual(['x...', '....']);
+  expect([contents(disk.copy()), contents(disk.crash())]).toEqual(['x...', '....']);
 });
 
 test('a failed write stores a part, and the next one works', () => {
