@@ -14,6 +14,11 @@ export function* withFewerColumns(operations: readonly Operation[]): Generator<O
   for (const owner of operations) {
     if (owner.kind !== 'createTable' && owner.kind !== 'alterTable') continue;
     const family = familyOf(operations, owner.table);
+    // A load into a view names the columns of the table behind it.
+    for (const view of operations) {
+      if (view.kind !== 'createView' || view.query.from?.kind !== 'table') continue;
+      if (family.has(view.query.from.name)) family.add(view.view);
+    }
     const columns =
       owner.kind === 'createTable'
         ? owner.columns

@@ -90,6 +90,19 @@ INSERT INTO t VALUES (${value});`;
   );
 });
 
+test('a column leaves the loads into a view of its table too', async () => {
+  const script = (columns: string, values: string) =>
+    `CREATE TABLE t (${columns}); CREATE VIEW v AS SELECT * FROM t;
+CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+CREATE TRIGGER g INSTEAD OF INSERT ON v FOR EACH ROW EXECUTE FUNCTION f();
+COPY v FROM STDIN;\n${values}\n\\.`;
+  const countingSkippedRows = new FaultyTarget((outcome, statement) => {
+    const hasRows = statement.kind === 'copy' && operationToSql(statement).includes('7');
+    return hasRows && outcome.kind === 'count' ? { kind: 'count', count: 1 } : outcome;
+  });
+  await expectShrinksTo(script('b int', '7'), script('a int, b int', '1\t7'), countingSkippedRows);
+});
+
 test('a series shrinks to the length that the failure needs', async () => {
   const target = new FaultyTarget((outcome) =>
     outcome.kind === 'count' && outcome.count > 100 ? { kind: 'count', count: 100 } : outcome,
