@@ -10,6 +10,8 @@ export default defineConfig({
     hookTimeout: 120_000,
     // The default leaves one core idle, which is half of a small machine.
     maxWorkers: '100%',
+    // No test mocks a module, and loading the engine anew for each file takes much of a run.
+    isolate: false,
     // A project's set-up runs only if one of its files does, so other tests never wait for a build.
     projects: [
       {
