@@ -12,6 +12,7 @@ import {
   positionOf,
 } from '../traces/binder/catalog.js';
 import { checksOf } from '../traces/binder/checks.js';
+import { generatedOf } from '../traces/binder/defaults.js';
 import type { Query } from '../traces/binder/plan.js';
 import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
@@ -64,6 +65,11 @@ function isRepeatable(scalar: Scalar): boolean {
 /** To spare itself a scan, a server may reason from a table's checks, and so fold their constants. */
 export function brokenCheckHazard({ catalog }: Database, table: Table): Hazard | undefined {
   return errorsOf(familyOf(catalog, table), checksOf).length > 0 ? HAZARDS.plan : undefined;
+}
+
+/** Some releases fold a table's generated columns as an INSERT starts, and others at its first row. */
+export function brokenGenerationHazard(table: Table): Hazard | undefined {
+  return errorsOf([table], generatedOf).length > 0 ? HAZARDS.plan : undefined;
 }
 
 /** A planner reorders AND and OR, prunes partitions and reads min and max from an index. */

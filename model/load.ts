@@ -6,7 +6,7 @@ import { parseLine } from './copy-fields.js';
 import { copyLines } from './copy-lines.js';
 import type { Execution } from './execution.js';
 import { errorsThatMayWin } from './freedoms/which-error-wins.js';
-import { HAZARDS, errorsOf, mixed, originHazard } from './hazards.js';
+import { HAZARDS, brokenGenerationHazard, errorsOf, mixed, originHazard } from './hazards.js';
 import { insertRow } from './insert.js';
 import { type PendingRow, runQuery } from './query.js';
 import { fireAfterTriggers } from './triggers.js';
@@ -19,6 +19,7 @@ export interface LoadResult {
 
 export function runLoad(run: Execution, load: Load): LoadResult {
   const { notes } = run;
+  notes.suspect(brokenGenerationHazard(load.table));
   const start = notes.mark();
   const tally = { count: 0, ordered: true };
   // No engine batches VALUES, so there the first error is the only one.

@@ -21,7 +21,7 @@ export function suppliedColumns(
   const all = liveColumns(table).filter(({ generated }) => !generated);
   const hasRules = liveColumns(table).some((column) => column.sequence ?? column.default);
   // INSERT, unlike COPY, counts generated columns in when it has no list.
-  const mayOmitList = isCopy || all.length === liveColumns(table).length;
+  const mayOmitList = (isCopy && all.length > 0) || all.length === liveColumns(table).length;
   if (mayOmitList && dice.chance(hasRules ? 0.3 : 0.7)) return { columns: all, listed: false };
   const keys = keyColumns(draft, table);
   const needed = ({ name, notNull, sequence, default: fallback }: Column): boolean =>
