@@ -80,12 +80,15 @@ END $$`,
 
 describe('a counting function', () => {
   it.each([
-    ["int LANGUAGE sql AS 'SELECT count(*)::int FROM t;'", 'int4'],
-    ["bigint AS 'SELECT (SELECT count(*) FROM t)' LANGUAGE SQL VOLATILE", 'int8'],
-    ['integer LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(*) FROM t); END $$', 'int4'],
-  ])('may be spelled RETURNS %s', async (rest, returns) => {
+    ["int LANGUAGE sql AS 'SELECT count(*)::int FROM t;'", { returns: 'int4' }],
+    ["bigint AS 'SELECT (SELECT count(*) FROM t)' LANGUAGE SQL VOLATILE", { returns: 'int8' }],
+    [
+      'integer LANGUAGE plpgsql AS $$ BEGIN RETURN (SELECT count(*) FROM t); END $$',
+      { returns: 'int4', plpgsql: true },
+    ],
+  ])('may be spelled RETURNS %s', async (rest, form) => {
     expect(await read(`CREATE FUNCTION f() RETURNS ${rest}`)).toEqual([
-      { kind: 'createFunction', name: 'f', body: { kind: 'count', table: 't', returns } },
+      { kind: 'createFunction', name: 'f', body: { kind: 'count', table: 't', ...form } },
     ]);
   });
 
