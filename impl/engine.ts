@@ -39,6 +39,9 @@ export class Engine {
     const chosen = { ...DEFAULT_SETTINGS, ...settings };
     const store = openStore(disk, {
       poolPages: chosen['bulkcheck.pool_pages'],
+      checkpointWalBytes: chosen['bulkcheck.checkpoint_wal_bytes'],
+      keepWalBytes: chosen['bulkcheck.keep_wal_bytes'],
+      segmentBytes: chosen['bulkcheck.wal_segment_bytes'],
       separateVisibilityRecords: chosen['bulkcheck.visibility_records'] === 'separate',
     });
     return new Engine(new Database(store), {

@@ -18,7 +18,7 @@ export interface StoreOptions {
   readonly checkpointWalBytes?: number;
   /** How much WAL a checkpoint leaves behind it, for tools to read. The default is 1 GiB. */
   readonly keepWalBytes?: number;
-  /** For a new data directory only: a power of two from 1 MiB to 1 GiB. The default is 16 MiB. */
+  /** For a new data directory only: a power of two from 16 KiB to 1 GiB. The default is 16 MiB. */
   readonly segmentBytes?: number;
   /** Whether a frozen load marks each page in a Heap2/VISIBLE record, and not in the insert's own. */
   readonly separateVisibilityRecords?: boolean;

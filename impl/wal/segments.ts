@@ -1,13 +1,14 @@
 import type { Disk } from '../disk/disk.js';
-import { TIMELINE } from './framing.js';
+import { offsetInPage, PAGE_BYTES, TIMELINE } from './framing.js';
 import { highWord, joinWords, type Lsn } from './lsn.js';
 
 export const WAL_DIRECTORY = 'pg_wal';
 
 const SEGMENT_NAME = /^[0-9A-F]{24}$/;
 
+/** Sizes under 1 MiB let a short trace switch segments, but PostgreSQL's tools refuse them. */
 export function isSegmentSize(bytes: number): boolean {
-  return bytes >= 2 ** 20 && bytes <= 2 ** 30 && Number.isInteger(Math.log2(bytes));
+  return bytes >= 2 ** 14 && bytes <= 2 ** 30 && Number.isInteger(Math.log2(bytes));
 }
 
 /** The files that hold the WAL. A segment goes by the LSN of its first byte. */
@@ -68,9 +69,10 @@ export class Segments {
 
   /** Syncs what an earlier process may have written from `lsn` on. */
   syncFrom(lsn: Lsn): void {
-    for (const start of this.list()) {
-      if (start >= this.startOf(lsn)) this.disk.sync(this.pathOf(start));
-    }
+    const starts = this.list().filter((start) => start >= this.startOf(lsn));
+    // A segment is synced before the next one is made, so only the last can have had a sync fail.
+    if (starts.length > 0) this.writeAgain(Math.max(starts.at(-1)!, lsn - offsetInPage(lsn)));
+    for (const start of starts) this.disk.sync(this.pathOf(start));
     this.disk.syncDirectory(WAL_DIRECTORY);
   }
 
@@ -94,6 +96,23 @@ export class Segments {
     const old = this.list().filter((start) => start + this.segmentBytes <= lsn);
     for (const start of old) this.disk.remove(this.pathOf(start));
     if (old.length > 0) this.disk.syncDirectory(WAL_DIRECTORY);
+  }
+
+  /**
+   * After a failed sync, the system may still show bytes that it has given up on writing, and report
+   * the next sync as a success. This makes them dirty again, up to the first page with no header.
+   */
+  private writeAgain(firstPage: Lsn): void {
+    const path = this.pathOf(firstPage);
+    const start = firstPage % this.segmentBytes;
+    const pages: Buffer[] = [];
+    for (;;) {
+      const page = Buffer.allocUnsafe(PAGE_BYTES);
+      const readBytes = this.disk.read(path, start + pages.length * PAGE_BYTES, [page]);
+      if (readBytes < PAGE_BYTES || page.readUInt16LE(0) === 0) break;
+      pages.push(page);
+    }
+    if (pages.length > 0) this.disk.write(path, start, pages);
   }
 
   private switchTo(start: Lsn): string {

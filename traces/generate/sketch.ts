@@ -38,12 +38,38 @@ const shrunkenSettings: fc.Arbitrary<Settings> = fc.record(
     'bulkcheck.recheck_rows': fc.constantFrom(1, 2, 4, 8, 20),
     'bulkcheck.pool_pages': fc.constantFrom(64, 4, 5, 8),
     'bulkcheck.chunk_bytes': fc.constantFrom(65_536, 4096, 256, 17, 3),
+    'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(2 ** 30, 2 ** 30, 60_000, 20_000, 4000),
+    'bulkcheck.keep_wal_bytes': fc.constantFrom(2 ** 30, 0, 0, 20_000),
+    'bulkcheck.wal_segment_bytes': fc.constantFrom(2 ** 24, 2 ** 24, 2 ** 16, 2 ** 14),
   },
   { noNullPrototype: true },
 );
 
+/** A server refuses `minimal` while it may have WAL senders. The thresholds lie among our tables' sizes. */
+const walSettings: fc.Arbitrary<Settings> = fc
+  .constantFrom(undefined, undefined, undefined, undefined, undefined, 0, 0, 16, 2048)
+  .map((wal_skip_threshold) =>
+    wal_skip_threshold === undefined
+      ? {}
+      : { wal_level: 'minimal', max_wal_senders: 0, wal_skip_threshold },
+  );
+
+/** Now and then, a load meets a checkpoint, a new segment and the removal of an old one. */
+const checkpointSettings: fc.Arbitrary<Settings> = fc.oneof(
+  { weight: 2, arbitrary: fc.constant({}) },
+  fc.record({
+    'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(2 ** 30, 100_000, 20_000),
+    'bulkcheck.keep_wal_bytes': fc.constant(0),
+    'bulkcheck.wal_segment_bytes': fc.constantFrom(2 ** 14, 2 ** 16),
+  }),
+);
+
+const engineSettings: fc.Arbitrary<Settings> = fc
+  .tuple(walSettings, shrunkenSettings, checkpointSettings)
+  .map(([wal, limits, checkpoints]) => ({ ...wal, ...limits, ...checkpoints }));
+
 export function sketches(profile: Profile): fc.Arbitrary<Sketch> {
-  const settings = profile.limits === 'shrunken' ? shrunkenSettings : fc.constant({});
+  const settings = profile.limits === 'shrunken' ? engineSettings : fc.constant({});
   return featureSets(profile).chain((drawn) => {
     const possible = MOVES.filter(
       ({ needs }) => needs?.some((need) => drawn.includes(need)) ?? true,

@@ -3,12 +3,14 @@
  * harmless settings. PostgreSQL accepts and ignores the dotted names, which tune the engine.
  */
 import type * as t from 'io-ts';
-import { integer, oneOf, record } from './codec.js';
+import { integer, oneOf, record, where } from './codec.js';
 
 export const STRATEGIES = ['single', 'adaptive', 'buffered'] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 
 const MAX = 2 ** 30;
+
+const SegmentBytes = where(integer(2 ** 14, MAX), 'a power of two', (n) => (n & (n - 1)) === 0);
 
 export const Settings = record(
   {},
@@ -27,6 +29,10 @@ export const Settings = record(
     'bulkcheck.recheck_rows': integer(1, MAX),
     'bulkcheck.pool_pages': integer(4, 2 ** 17),
     'bulkcheck.chunk_bytes': integer(1, 2 ** 26),
+    'bulkcheck.checkpoint_wal_bytes': integer(1, MAX),
+    'bulkcheck.keep_wal_bytes': integer(0, MAX),
+    /** For a new data directory only. PostgreSQL's tools need at least 1 MiB. */
+    'bulkcheck.wal_segment_bytes': SegmentBytes,
   },
 );
 export type Settings = t.TypeOf<typeof Settings>;
@@ -43,4 +49,7 @@ export const DEFAULT_SETTINGS = {
   'bulkcheck.recheck_rows': 1000,
   'bulkcheck.pool_pages': 4096,
   'bulkcheck.chunk_bytes': 2 ** 20,
+  'bulkcheck.checkpoint_wal_bytes': 2 ** 30,
+  'bulkcheck.keep_wal_bytes': 2 ** 30,
+  'bulkcheck.wal_segment_bytes': 2 ** 24,
 } as const satisfies Settings;
