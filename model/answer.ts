@@ -21,6 +21,7 @@ export const FREEDOMS = [
   'sequence position',
   'AFTER ROW order',
   'row too big',
+  'unacknowledged commit',
 ] as const;
 export type Freedom = (typeof FREEDOMS)[number];
 

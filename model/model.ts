@@ -9,6 +9,7 @@ import { MODEL_RELEASE, differenceOn } from '../traces/releases.js';
 import { type Answer, type Verdict, judge, textRow } from './answer.js';
 import { type OrderLog, interleavedAs } from './freedoms/after-row-order.js';
 import { allowedPosition, spellPosition } from './freedoms/sequence-position.js';
+import { statesAfterCutOff } from './freedoms/unacknowledged-commit.js';
 import { mustStillFail } from './hazards.js';
 import type { Sequence } from './sequences.js';
 import {
@@ -103,11 +104,28 @@ export class Model {
     this.state = crashed(this.state);
   }
 
-  /** The reads that show everything stored. Each leaves a transaction that is open as it was. */
-  audit(): Statement[] {
+  /** A model for each state that a crash in the course of the statement may leave. This one stays. */
+  cutOff(statement: Statement): { models: Model[]; hazard?: string | undefined } {
+    const finished = this.fork();
+    const { hazard, mustFail } = finished.execute(statement);
+    const models = statesAfterCutOff(this.state, finished.state).map((state) => {
+      const twin = this.fork();
+      twin.state = state;
+      return twin;
+    });
+    const mayCommit = statement.kind !== 'select' && !mustFail && this.status === 'idle';
+    return { models, hazard: mayCommit ? hazard : undefined };
+  }
+
+  /**
+   * The reads that show everything stored, and the other relations that `alsoReads` names. Each
+   * leaves a transaction that is open as it was.
+   */
+  audit(alsoReads: (name: string) => boolean = () => false): Statement[] {
     const isReadable = (table: Table): boolean =>
       !table.view?.unpopulated || this.status === 'idle';
-    return [...this.catalog.tables.values()].filter(hasStorage).filter(isReadable).map(selectAll);
+    const isWanted = (table: Table): boolean => hasStorage(table) || alsoReads(table.name);
+    return [...this.catalog.tables.values()].filter(isWanted).filter(isReadable).map(selectAll);
   }
 
   /** What to ask the target, and have judged, before the next operation. Do not `execute` these. */

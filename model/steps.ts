@@ -68,8 +68,11 @@ export function runStep(
       return deleteRows(run, step);
     case 'select':
       return select(run, step.query);
-    case 'readSequence':
-      return { outcome: spellPosition(run.positions.get(db.sequences.get(step.sequence)!)!) };
+    case 'readSequence': {
+      const sequence = db.sequences.get(step.sequence);
+      if (sequence === undefined) throw new SqlError('undefinedTable');
+      return { outcome: spellPosition(run.positions.get(sequence)!) };
+    }
     case 'vacuum':
     case 'checkpoint':
       return;

@@ -2,6 +2,7 @@
 import type * as t from 'io-ts';
 import { Flag, Name, integer, list, nonEmpty, oneOf, record, variants } from './codec.js';
 import { CopyData, CopyOptions } from './copy.js';
+import { Crash } from './crash.js';
 import {
   Alteration,
   BoundDefinition,
@@ -82,8 +83,7 @@ export const Operation = variants('operation', {
   /** Sends what follows to another connection. A trace starts on `WRITER`, as does each recovery. */
   connection: record({ id: integer(WRITER, MAX_CONNECTION) }),
 
-  /** `diskSeed` picks which unsynced writes a simulated disk keeps. Without it, it keeps none. */
-  crash: record({}, { diskSeed: integer(0, 2 ** 32 - 1) }),
+  crash: Crash,
   /** psql's `\timing`, which only `eval` acts on. */
   timing: record({}, { on: Flag }),
 });
@@ -107,6 +107,15 @@ export type SessionControl = OperationOf<
 
 /** A statement that the binder turns into a plan. */
 export type Command = Exclude<Statement, SessionControl>;
+
+/** The crash that strikes in the course of the statement at `index`, if one does. */
+export function crashDuring(
+  operations: readonly Operation[],
+  index: number,
+): OperationOf<'crash'> | undefined {
+  const next = operations[index + 1];
+  return next?.kind === 'crash' && next.atCall !== undefined ? next : undefined;
+}
 
 export function isStatement(operation: Operation): operation is TraceStatement {
   return operation.kind !== 'crash' && operation.kind !== 'timing';

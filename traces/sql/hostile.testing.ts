@@ -130,6 +130,13 @@ const timing = is('before', 'insteadOf', 'after', 'afterStatement');
 const object = is('table', 'matview', 'view', 'index', 'function');
 const filled = { kind: is('createTableAs'), table: name, query };
 
+const strike = {
+  atCall: is(1, 2 ** 31 - 1),
+  fault: is('error', 'full'),
+  restart: flag,
+  diskSeed: fc.nat(2 ** 32 - 1),
+};
+
 const operation: fc.Arbitrary<Operation> = fc.oneof(
   shape(
     {
@@ -173,7 +180,10 @@ const operation: fc.Arbitrary<Operation> = fc.oneof(
   shape({ kind: is('checkpoint', 'commit', 'rollback') }),
   shape({ kind: is('savepoint', 'release', 'rollbackTo'), name }),
   shape({ kind: is('connection'), id: fc.nat(MAX_CONNECTION) }),
-  shape({ kind: is('crash') }, { diskSeed: fc.nat(2 ** 32 - 1) }),
+  shape(
+    { kind: is('crash') },
+    { ...strike, inRecovery: fc.array(shape({}, strike), { minLength: 1, maxLength: 2 }) },
+  ),
   shape({ kind: is('timing') }, { on: flag }),
 );
 

@@ -138,7 +138,11 @@ it.each([
     'SELECT k::varchar(0)',
     '1: query.items[0].value.type.length: expected an integer from 1 to 10485760',
   ],
-  ['-- @crash now', '1: expected -- @crash or -- @crash diskSeed=N'],
+  [
+    '-- @crash now',
+    '1: expected -- @crash [atCall=N] [fault=error|full] [restart] [diskSeed=N] [then …]',
+  ],
+  ['-- @crash then atCall=0', '1: atCall: expected an integer from 1 to 2147483647'],
   ['-- @crash diskSeed=4294967296', '1: diskSeed: expected an integer from 0 to 4294967295'],
   [
     '-- @set bulkcheck.batch_rows=0',

@@ -1,4 +1,5 @@
 /** Traces as SQL that PostgreSQL 10 to 19 accept. `read.ts` turns it back into the same trace. */
+import type { Strike } from '../language/crash.js';
 import type { Operation, Statement } from '../language/operation.js';
 import type { Trace } from '../language/trace.js';
 import { nameToSql, namesToSql, quoteName, stringToSql } from './quote.js';
@@ -34,7 +35,7 @@ export function traceToSql(trace: Trace): string {
 export function operationToSql(operation: Operation): string {
   switch (operation.kind) {
     case 'crash':
-      return `-- @crash${operation.diskSeed === undefined ? '' : ` diskSeed=${operation.diskSeed}`}`;
+      return `-- @crash${[operation, ...(operation.inRecovery ?? [])].map(strikeToSql).join(' then')}`;
     case 'timing':
       return `\\timing ${operation.on ? 'on' : 'off'}`;
     case 'copy':
@@ -44,6 +45,13 @@ export function operationToSql(operation: Operation): string {
     default:
       return `${statementToSql(operation)};`;
   }
+}
+
+function strikeToSql({ atCall, fault, restart, diskSeed }: Strike): string {
+  const field = (name: string, value?: string | number): string =>
+    value === undefined ? '' : ` ${name}=${value}`;
+  const death = `${restart ? ' restart' : ''}${field('diskSeed', diskSeed)}`;
+  return field('atCall', atCall) + field('fault', fault) + death;
 }
 
 /** What a client sends to a server: no semicolon, and a COPY's data goes separately. */

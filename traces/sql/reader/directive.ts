@@ -1,6 +1,7 @@
 /** The `-- @` comments, which say what SQL cannot. */
 import { isLeft } from 'fp-ts/lib/Either.js';
 import { codecProblem, versionProblem } from '../../files/problem.js';
+import { Strike } from '../../language/crash.js';
 import type { Operation } from '../../language/operation.js';
 import { Settings } from '../../language/settings.js';
 import { ScriptFault } from './fault.js';
@@ -23,11 +24,31 @@ export function readSetting(args: string, line: number): Settings {
   throw new ScriptFault(line, codecProblem(result.left));
 }
 
+/** `then` starts each further crash, which strikes the recovery from the one before. */
 export function readCrash(args: string, line: number): Operation {
-  if (args === '') return { kind: 'crash' };
-  const seed = /^diskSeed\s*=\s*(\d+)$/i.exec(args)?.[1];
-  if (seed === undefined) throw new ScriptFault(line, 'expected -- @crash or -- @crash diskSeed=N');
-  return { kind: 'crash', diskSeed: Number(seed) };
+  const [first, ...inRecovery] = args
+    .split(/(?<!\S)then(?!\S)/i)
+    .map((text) => readStrike(text, line));
+  return { kind: 'crash', ...first, ...(inRecovery.length > 0 && { inRecovery }) };
+}
+
+const STRIKE_FIELDS = ['atCall', 'fault', 'restart', 'diskSeed'];
+
+function readStrike(text: string, line: number): Strike {
+  const fields: Record<string, unknown> = {};
+  for (const [, word = '', value] of text.toLowerCase().matchAll(/([^\s=]+|=)(?:\s*=\s*(\S*))?/g)) {
+    const name = STRIKE_FIELDS.find((field) => field.toLowerCase() === word);
+    if (name === undefined || name in fields) {
+      throw new ScriptFault(
+        line,
+        'expected -- @crash [atCall=N] [fault=error|full] [restart] [diskSeed=N] [then …]',
+      );
+    }
+    fields[name] = value === undefined ? true : numberOrText(value);
+  }
+  const result = Strike.decode(fields);
+  if (isLeft(result)) throw new ScriptFault(line, codecProblem(result.left));
+  return result.right;
 }
 
 export function readConnection(args: string, line: number): Operation {

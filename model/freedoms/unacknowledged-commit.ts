@@ -1,0 +1,25 @@
+/**
+ * Freedom: unacknowledged commit.
+ *
+ * A statement that a crash cuts off has given no answer, so what it would have committed is wholly
+ * there or wholly absent, catalog included. Reading the tables does not always tell which: a new
+ * trigger shows only when it fires. So both states live on as candidates, and each later answer of
+ * the target rules out those that disagree. None ever comes back, so the choice stays made.
+ */
+import type { Database } from '../database.js';
+import { type State, crashed } from '../state.js';
+
+/** What recovery may find, if the statement that leads from `before` to `after` is cut off. */
+export function statesAfterCutOff(before: State, after: State): State[] {
+  const committed = crashed(after);
+  return isUnchanged(before.durable, after.durable) ? [committed] : [committed, crashed(before)];
+}
+
+/** By identity: equal states that pass for two cost only time. */
+function isUnchanged(before: Database, after: Database): boolean {
+  return (
+    before.catalog === after.catalog &&
+    [...after.storages].every(([name, { rows }]) => rows === before.storages.get(name)?.rows) &&
+    [...after.stored].every(([sequence, last]) => last === before.stored.get(sequence))
+  );
+}
