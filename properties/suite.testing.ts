@@ -10,7 +10,7 @@ export const TRACES = integerFrom(1)(process.env.BULKCHECK_TRACES || '200');
 export function* generated(
   stream: string,
   count: number,
-  profile: Profile = { limits: 'shrunken' },
+  profile: Profile = { limits: 'shrunken', faultSchedules: true },
 ): Generator<Trace> {
   const seed = `${SEED}/${stream}`;
   for (let index = 0; index < count; index++) {

@@ -1,4 +1,5 @@
 import type { Trace } from '../../traces/language/trace.js';
+import { StateSet } from '../crash/state-set.js';
 import type { Result } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { loadsRows } from '../runner/load.js';
@@ -13,7 +14,7 @@ export class Tally {
   loads = 0;
   successfulLoads = 0;
   crossingLoads = 0;
-  readonly crashStates = new Set<string>();
+  readonly crashStates = new StateSet();
   readonly freedoms = new Map<string, number>();
   /** Traces that ended with no verdict, by cause. */
   readonly unsure = { hazard: 0, freedom: 0 };

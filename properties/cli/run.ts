@@ -6,7 +6,7 @@ import { describeFailure } from '../report/failure.js';
 import { describeSummary, summarise } from '../report/summary.js';
 import { command, oneLine } from '../report/text.js';
 import { withSubject } from '../targets/open.js';
-import { flagsOf, titleOf } from '../targets/subject.js';
+import { engineOf, flagsOf, titleOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { type ExitStatus, verdictOn } from './exit.js';
 import { outputFor } from './output.js';
@@ -18,19 +18,28 @@ export interface RunOptions extends ShrinkOptions {
   readonly traces: number;
   /** In milliseconds. It takes the place of `traces`. */
   readonly time?: number;
+  /** It takes the place of `traces`, and ends a timed run early. */
+  readonly crashStates?: number;
+  readonly crashEffort?: number;
   readonly keepGoing?: boolean;
 }
 
 export function run(options: RunOptions): Promise<ExitStatus> {
   return withSubject(options.target, { probed: true, pgBin: options.pgBin }, async (subject) => {
+    if (options.crashStates !== undefined) engineOf(subject, '--crash-states');
+    if (options.crashEffort) engineOf(subject, '--crash-effort');
     const { say, result } = outputFor(options);
     const seed = options.seed ?? randomBytes(4).toString('hex');
     say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, target ${titleOf(subject)})`);
 
     const startMs = performance.now();
     const elapsedMs = (): number => performance.now() - startMs;
-    const fractionDone = ({ traces }: Tally): number =>
-      options.time === undefined ? traces / options.traces : elapsedMs() / options.time;
+    const fractionDone = (sofar: Tally): number => {
+      const { traces, time, crashStates } = options;
+      if (time === undefined && crashStates === undefined) return sofar.traces / traces;
+      const ofTime = time === undefined ? 0 : elapsedMs() / time;
+      return Math.max(ofTime, sofar.crashStates.size / (crashStates ?? Infinity));
+    };
     const saveOptions = { directory: options.out, shrinkLimitMs: options.shrinkTime };
     const failures = new Failures(subject, saveOptions);
     const progress = new Progress();
@@ -39,13 +48,15 @@ export function run(options: RunOptions): Promise<ExitStatus> {
       subject,
       seed,
       keepGoing: options.keepGoing,
+      crashEffort: options.crashEffort,
       finished: (sofar) => fractionDone(sofar) >= 1,
       onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
-      async onFailure(original, index) {
+      async onFailure(original, index, searched) {
         progress.hide();
         const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
         say(`\nTrace ${index} diverges: ${oneLine(original.finding.signature)}`);
-        say(`  ${command('replay', ...flags)}`);
+        // The seed gives the trace without the crash that the search has added.
+        if (!searched) say(`  ${command('replay', ...flags)}`);
         const { failure, repeats } = await failures.add(original);
         say(repeats ? `The known bug ${repeats.name} again.` : describeFailure(failure, subject));
         return failure.knownBug ? 'known' : 'new';

@@ -14,3 +14,38 @@ export const PLANTED_BUGS: readonly PlantedBug[] = [
     replace: 'cluster.wal.writeOut();',
   },
 ];
+
+/** These show only for some crash points and disk outcomes, which it takes a search to hit. */
+export const CRASH_BUGS: readonly PlantedBug[] = [
+  {
+    name: 'retries-failed-sync',
+    file: 'impl/wal/segments.js',
+    find: 'this.disk.sync(this.current.path);',
+    replace:
+      'try { this.disk.sync(this.current.path); } catch { this.disk.sync(this.current.path); }',
+  },
+  {
+    name: 'trusts-sync-after-restart',
+    file: 'impl/wal/segments.js',
+    find: 'this.disk.write(path, start, pages);',
+    replace: ';',
+  },
+  {
+    name: 'renames-control-file-before-sync',
+    file: 'impl/storage/control-file.js',
+    find: 'disk.sync(NEXT_CONTROL_PATH);\n    disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);',
+    replace: 'disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH); disk.sync(CONTROL_PATH);',
+  },
+  {
+    name: 'skips-directory-sync',
+    file: 'impl/storage/heap/heap-files.js',
+    find: 'this.disk.syncDirectory(DATA_DIRECTORY);\n        return states;',
+    replace: 'return states;',
+  },
+  {
+    name: 'logs-no-page-image',
+    file: 'impl/storage/heap/page-log.js',
+    find: 'const imaged = !init && pageLsn(heap.view) <= log.redoLsn;',
+    replace: 'const imaged = false;',
+  },
+];

@@ -4,18 +4,20 @@
  * The runner reads tables of its own accord only after a recovery, at the end, and where the model
  * must learn what a freedom left open. A read sets hint bits, so more reads would hide crash bugs.
  */
-import { HAZARDS } from '../../model/hazards.js';
-import { Model, type Prediction } from '../../model/model.js';
+import type { Freedom } from '../../model/answer.js';
+import { Model } from '../../model/model.js';
 import { InputError, Unsupported } from '../../traces/errors.js';
 import {
   type Operation,
   type OperationOf,
   type Statement,
   WRITER,
+  crashDuring,
 } from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { type Target, TargetUnavailable } from '../targets/target.js';
+import { Candidates, type Ruling } from './candidates.js';
 import {
   type Divergence,
   type Finding,
@@ -44,9 +46,16 @@ export interface Result {
   readonly reached: number;
 }
 
+/** Follows the statements that run to their end, and the recoveries, while the model is sure of them. */
+export interface Watcher {
+  beforeWork(): void;
+  /** `during` are the candidates as the work began. `after` a recovery, they are no different. */
+  afterWork(work: { index: number; during: Candidates; after?: Candidates }): void;
+}
+
 /** COPY data must be inline. Throws `RefusedOperation` if the trace is outside the language. */
-export async function checkTrace(trace: Trace, target: Target): Promise<Result> {
-  const check = new Check(target);
+export async function checkTrace(trace: Trace, target: Target, watcher?: Watcher): Promise<Result> {
+  const check = new Check(target, watcher);
   const stop = await check.run(trace);
   if (stop?.unsure?.cause === 'freedom') refuseUnlessInLanguage(trace);
   return { steps: check.steps, reached: check.index + 1, ...stop };
@@ -58,12 +67,17 @@ type Checked = Promise<Pick<Result, 'finding' | 'unsure'> | undefined>;
 class Check {
   readonly steps: Step[] = [];
   index = -1;
-  private readonly model: Model;
+  private candidates: Candidates;
   /** The first statement since which the target's state may rightly differ from the model's. */
   private hazard: Unsure | undefined;
+  /** The freedom that the coming crash has to its name. */
+  private pending: Freedom | undefined;
 
-  constructor(private readonly target: Target) {
-    this.model = new Model(target.release);
+  constructor(
+    private readonly target: Target,
+    private readonly watcher?: Watcher,
+  ) {
+    this.candidates = new Candidates([new Model(target.release)]);
   }
 
   async run(trace: Trace): Checked {
@@ -73,32 +87,32 @@ class Check {
     }
     for (const [index, operation] of trace.operations.entries()) {
       this.index = index;
-      const stop = await this.perform(operation);
+      const stop = await this.perform(operation, crashDuring(trace.operations, index));
       if (stop) return stop;
     }
     return this.finish();
   }
 
-  private async perform(operation: Operation): Checked {
+  private async perform(operation: Operation, strike?: OperationOf<'crash'>): Checked {
     switch (operation.kind) {
       case 'timing':
         return undefined;
       case 'crash':
         return (
-          (await this.crash(operation)) ?? (await this.settle('recovery')) ?? this.audit('recovery')
+          (await this.crash(operation)) ?? this.read('recovery', this.candidates.afterRecovery())
         );
       default:
-        return this.execute('outcome', operation);
+        return strike ? this.interrupt(operation, strike) : this.executeWatched(operation);
     }
   }
 
   /** The rows of the writer's open transaction are checked, and then that they go away. */
   private async finish(): Checked {
-    if (this.model.connection !== WRITER) {
+    if (this.candidates.first.connection !== WRITER) {
       const stop = await this.execute('final-state', { kind: 'connection', id: WRITER });
       if (stop) return stop;
     }
-    const { status } = this.model;
+    const { status } = this.candidates.first;
     if (status === 'idle') return this.audit('final-state');
     return (
       (status === 'open' ? await this.audit('final-state') : undefined) ??
@@ -107,59 +121,107 @@ class Check {
     );
   }
 
-  private async audit(property: Property): Checked {
-    for (const read of this.model.audit()) {
-      const stop = await this.execute(property, read);
-      if (stop) return stop;
-    }
-    return undefined;
+  private audit(property: Property): Checked {
+    return this.read(property, this.candidates.audit());
   }
 
-  private async crash(operation: OperationOf<'crash'>): Checked {
-    this.model.crash();
-    const observed = await observe(() => this.target.crash(operation).then(() => DONE));
-    if (observed.kind === 'exception') {
-      return this.diverged({ property: 'recovery', operation, expected: DONE, observed });
+  /** Lets the model learn what a freedom has left open, before anything can build on it. */
+  private settle(): Checked {
+    return this.read('freedom', this.candidates.observations());
+  }
+
+  private async read(property: Property, reads: readonly Statement[]): Checked {
+    for (const read of reads) {
+      const stop = await this.compare(property, read);
+      if (stop) return stop;
     }
-    this.steps.push({ property: 'outcome', operation, outcome: DONE });
     return undefined;
   }
 
   private async execute(property: Property, statement: Statement): Checked {
-    const { index } = this;
-    let prediction;
+    return (await this.compare(property, statement)) ?? this.settle();
+  }
+
+  private async executeWatched(statement: Statement): Checked {
+    const { index, watcher } = this;
+    if (!watcher) return this.execute('outcome', statement);
+    const during = this.candidates.fork();
+    watcher.beforeWork();
+    const stop = await this.compare('outcome', statement);
+    if (stop) return stop;
+    if (!this.hazard) watcher.afterWork({ index, during, after: this.candidates.fork() });
+    return this.settle();
+  }
+
+  private async crash(operation: OperationOf<'crash'>): Checked {
+    const { index, watcher } = this;
+    this.candidates.crash();
+    watcher?.beforeWork();
+    const observed = await observe(() => this.target.crash(operation).then(() => DONE));
+    if (observed.kind === 'exception') {
+      return this.diverged({ property: 'recovery', operation, expected: DONE, observed });
+    }
+    if (!this.hazard) watcher?.afterWork({ index, during: this.candidates.fork() });
+    this.steps.push({ property: 'outcome', operation, outcome: DONE, freedom: this.pending });
+    this.pending = undefined;
+    return undefined;
+  }
+
+  /** Nothing is read between such a statement and its crash, even if it ends first. */
+  private async interrupt(statement: Statement, crash: OperationOf<'crash'>): Checked {
+    const { target, candidates } = this;
+    if (!target.interrupt) return this.execute('outcome', statement);
+    let cut, judge;
+    try {
+      cut = candidates.cutOff(statement);
+      judge = candidates.predict(statement);
+    } catch (error) {
+      return this.leftLanguage(statement, error);
+    }
+    const observed = await observe(() => target.interrupt!(statement, crash));
+    if (observed) return this.record('outcome', statement, observed, judge(observed));
+    this.suspect(statement, cut.doubt);
+    if (cut.candidates.count > candidates.count) this.pending = 'unacknowledged commit';
+    this.candidates = cut.candidates;
+    return undefined;
+  }
+
+  private async compare(property: Property, statement: Statement): Checked {
+    let judge;
     try {
       // The model goes first, so that nothing outside the language ever reaches the target.
-      prediction = this.model.execute(statement);
+      judge = this.candidates.predict(statement);
     } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
-      if (!this.steps.some(({ freedom }) => freedom)) throw new RefusedOperation(index, error);
-      return { unsure: { cause: 'freedom', index, statement, reason: error.message } };
+      return this.leftLanguage(statement, error);
     }
-
-    return (await this.compare(property, statement, prediction)) ?? this.settle('freedom');
+    const observed = await observe(() => this.target.execute(statement));
+    return this.record(property, statement, observed, judge(observed));
   }
 
-  /** Lets the model learn what a freedom has left open, before anything can build on it. */
-  private async settle(property: Property): Checked {
-    for (const observation of this.model.observations()) {
-      const stop = await this.compare(property, observation.statement, observation);
-      if (stop) return stop;
+  private async record(
+    property: Property,
+    operation: Statement,
+    observed: Observed,
+    ruling: Ruling,
+  ): Checked {
+    const { agrees, expected, freedom, doubt } = ruling;
+    this.suspect(operation, doubt);
+    if (observed.kind === 'exception' || !agrees) {
+      return this.diverged({ property, operation, expected, observed });
     }
+    this.steps.push({ property, operation, outcome: observed, freedom });
     return undefined;
   }
 
-  private async compare(property: Property, operation: Statement, prediction: Prediction): Checked {
-    const observed = await observe(() => this.target.execute(operation));
-    const verdict = observed.kind === 'exception' ? undefined : prediction.judge(observed);
-    const reason = doubtAfter(operation, prediction, observed, verdict?.agrees === true);
-    if (reason)
-      this.hazard ??= { cause: 'hazard', index: this.index, statement: operation, reason };
-    if (observed.kind === 'exception' || !verdict?.agrees) {
-      return this.diverged({ property, operation, expected: prediction.outcome, observed });
-    }
-    this.steps.push({ property, operation, outcome: observed, freedom: verdict.freedom });
-    return undefined;
+  private suspect(statement: Statement, reason: string | undefined): void {
+    if (reason) this.hazard ??= { cause: 'hazard', index: this.index, statement, reason };
+  }
+
+  private async leftLanguage(statement: Statement, error: unknown): Checked {
+    const { index } = this;
+    if (!(error instanceof Unsupported)) throw error;
+    if (!this.steps.some(({ freedom }) => freedom)) throw new RefusedOperation(index, error);
+    return { unsure: { cause: 'freedom', index, statement, reason: error.message } };
   }
 
   /** After a hazard the model's answer is one of several, but to die or hang is never among them. */
@@ -172,21 +234,7 @@ class Check {
   }
 }
 
-/** The statement's hazard, if it still casts doubt once the target has answered. */
-function doubtAfter(
-  { kind }: Statement,
-  { hazard, mustFail }: Prediction,
-  observed: Observed,
-  agrees: boolean,
-): string | undefined {
-  const failed = observed.kind === 'error';
-  if (!agrees) return mustFail && !failed ? undefined : hazard;
-  // A read or an error leaves nothing behind that could differ, except for the locks it holds.
-  const isSpent = (kind === 'select' || failed) && hazard !== HAZARDS.locks;
-  return isSpent ? undefined : hazard;
-}
-
-async function observe(action: () => Promise<Outcome>): Promise<Observed> {
+async function observe<T>(action: () => Promise<T>): Promise<T | Observed> {
   try {
     return await action();
   } catch (error) {

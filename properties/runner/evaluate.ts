@@ -1,4 +1,5 @@
 import { InputError, Unsupported } from '../../traces/errors.js';
+import { crashDuring } from '../../traces/language/operation.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { psqlOutput, psqlTiming } from '../report/psql.js';
 import { ModelTarget } from '../targets/model.js';
@@ -24,7 +25,12 @@ export async function* evaluate(trace: Trace, subject: Subject): AsyncGenerator<
       try {
         await gate?.execute(operation);
         const startMs = performance.now();
-        const outcome = await target.execute(operation);
+        const crash = crashDuring(trace.operations, index);
+        const outcome = await (crash && target.interrupt
+          ? target.interrupt(operation, crash)
+          : target.execute(operation));
+        // A statement that is cut off has no answer to print.
+        if (outcome === undefined) continue;
         const elapsedMs = performance.now() - startMs;
         yield psqlOutput(outcome) + (timing ? psqlTiming(elapsedMs) : '');
       } catch (error) {

@@ -1,5 +1,6 @@
 import type { Operation, OperationOf } from '../../traces/language/operation.js';
 import { simplerCopies } from './copy.js';
+import { simplerCrashes } from './crashes.js';
 import {
   simplerAlterations,
   simplerBounds,
@@ -87,9 +88,7 @@ export function* simplerOperations(operation: Operation): Generator<Operation> {
     case 'begin':
       return yield* withoutField(operation, 'repeatableRead', 'readOnly');
     case 'crash':
-      yield* withoutField(operation, 'diskSeed');
-      // A seed's neighbours are unrelated to it, so a few short ones are as good as any.
-      return yield* inField(operation, 'diskSeed', (seed) => [0, 1, 2, 3].filter((n) => n < seed));
+      return yield* simplerCrashes(operation);
 
     case 'checkpoint':
     case 'commit':

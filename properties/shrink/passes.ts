@@ -2,7 +2,12 @@ import type { Operation } from '../../traces/language/operation.js';
 import type { Settings } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { withColumnsFromTheStart, withFewerColumns } from './columns.js';
-import { shorterWithFreshSeeds, withCheckpointForSeed, withCheckpointInstead } from './crashes.js';
+import {
+  shorterWithEarlierCalls,
+  shorterWithFreshSeeds,
+  withCheckpointForSeed,
+  withCheckpointInstead,
+} from './crashes.js';
 import { type Simplify, eachItem, inField, shorter } from './lists.js';
 import { simplerOperations } from './operation.js';
 import { withoutAttaching, withoutPartitioning } from './partitions.js';
@@ -21,6 +26,7 @@ export const PASSES: readonly Simplify<Trace>[] = [
   onOperations(withColumnsFromTheStart),
   onOperations(withoutPairs),
   onOperations(shorterWithFreshSeeds),
+  onOperations(shorterWithEarlierCalls),
   onOperations(withFewerColumns),
   onOperations((operations) => eachItem(operations, simplerOperations)),
   onOperations(withCheckpointInstead),

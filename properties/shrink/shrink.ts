@@ -2,6 +2,7 @@
  * Shrinks the trace itself, not the random choices that made it, so it also works on a trace read
  * from disk. Any edit is worth trying: the model either gives it an outcome or calls it unsupported.
  */
+import { crashDuring } from '../../traces/language/operation.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { checkTrace } from '../runner/check.js';
 import { traceFingerprint } from '../runner/digest.js';
@@ -68,7 +69,10 @@ export async function shrink(
 }
 
 function withoutUnreached({ trace, finding }: Counterexample): Counterexample {
-  return { trace: { ...trace, operations: trace.operations.slice(0, finding.index + 1) }, finding };
+  const { operations } = trace;
+  // The fault that a statement meets is written after it.
+  const end = finding.index + (crashDuring(operations, finding.index) ? 2 : 1);
+  return { trace: { ...trace, operations: operations.slice(0, end) }, finding };
 }
 
 /** A candidate that differs only after a hazard has no finding either, and is dropped with the rest. */

@@ -1,9 +1,11 @@
+import assert from 'node:assert/strict';
 import type { Disk } from '../../impl/disk/disk.js';
 import { FileDisk } from '../../impl/disk/file-disk.js';
 import { SimulatedDisk } from '../../impl/disk/simulated-disk.js';
 import { Engine, isRefusal } from '../../impl/engine.js';
 import type { LoadListener } from '../../impl/load/report.js';
 import { InputError } from '../../traces/errors.js';
+import type { Strike } from '../../traces/language/crash.js';
 import type { OperationOf, Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Settings, Strategy } from '../../traces/language/settings.js';
@@ -22,10 +24,13 @@ export interface ImplOptions {
 /** The engine. A crash is a power loss on the simulated disk, and a process's death on real files. */
 export class ImplTarget implements Target {
   readonly name: string;
-  private settings: Settings = {};
+  /** Those that the engine runs with. */
+  settings: Settings = {};
   private disk: Disk | undefined;
   /** Absent after a failure that leaves the engine's memory in doubt. */
   private engine: Engine | undefined;
+  /** While the disk is watched: a copy from before each call of the current statement or recovery. */
+  private calls: SimulatedDisk[] | undefined;
 
   constructor(private readonly options: ImplOptions = {}) {
     this.name = options.strategy === undefined ? 'impl' : `impl:${options.strategy}`;
@@ -36,6 +41,7 @@ export class ImplTarget implements Target {
     this.settings =
       strategy === undefined ? settings : { ...settings, 'bulkcheck.strategy': strategy };
     this.abandon();
+    this.calls = undefined;
     if (dataDir === undefined) return this.open(new SimulatedDisk());
     try {
       this.open(new FileDisk(dataDir));
@@ -57,17 +63,46 @@ export class ImplTarget implements Target {
     }
   }
 
-  async crash({ diskSeed }: OperationOf<'crash'>): Promise<void> {
+  async interrupt(statement: Statement, crash: OperationOf<'crash'>): Promise<Outcome | undefined> {
+    const { disk, engine } = this;
+    if (!(disk instanceof SimulatedDisk) || !engine) return this.execute(statement);
+    return struckBy(crash, disk, () => engine.execute(statement));
+  }
+
+  async crash(crash: OperationOf<'crash'>): Promise<void> {
     const { disk } = this;
     if (disk === undefined) throw new Error('the engine is not running');
     this.abandon();
-    if (disk instanceof SimulatedDisk) {
-      const survivor = disk.crash(diskSeed);
-      this.options.onCrashState?.(survivor.digest());
-      this.open(survivor);
-    } else {
-      this.open(disk);
+    if (!(disk instanceof SimulatedDisk)) return this.open(disk);
+    try {
+      this.recover(disk, crash);
+    } catch (error) {
+      // The engine alone has written this disk, so refusing it is the engine's fault.
+      throw error instanceof InputError ? new Error(error.message, { cause: error }) : error;
     }
+  }
+
+  private recover(disk: SimulatedDisk, crash: OperationOf<'crash'>): void {
+    let survivor = this.survivorOf(disk, crash);
+    for (const strike of crash.inRecovery ?? []) {
+      struckBy(strike, survivor, () => Engine.open(survivor, this.settings));
+      survivor = this.survivorOf(survivor, strike);
+    }
+    this.open(survivor);
+  }
+
+  /** Starts to copy the simulated disk at each I/O boundary. A crash starts the list again. */
+  watchDisk(): void {
+    const disk = this.simulatedDisk();
+    const calls: SimulatedDisk[] = (this.calls = []);
+    disk.beforeCall = () => calls.push(disk.copy());
+  }
+
+  stopWatching(): { calls: SimulatedDisk[]; end: SimulatedDisk } {
+    const { calls = [] } = this;
+    const disk = this.simulatedDisk();
+    this.calls = disk.beforeCall = undefined;
+    return { calls, end: disk.copy() };
   }
 
   async close(): Promise<void> {
@@ -78,8 +113,20 @@ export class ImplTarget implements Target {
     }
   }
 
+  private simulatedDisk(): SimulatedDisk {
+    assert(this.disk instanceof SimulatedDisk, 'the engine runs on a simulated disk');
+    return this.disk;
+  }
+
+  private survivorOf(disk: SimulatedDisk, { restart, diskSeed }: Strike): SimulatedDisk {
+    const survivor = restart ? disk.restart() : disk.crash(diskSeed);
+    this.options.onCrashState?.(survivor.digest());
+    return survivor;
+  }
+
   private open(disk: Disk): void {
     this.disk = disk;
+    if (this.calls) this.watchDisk();
     this.engine = Engine.open(disk, this.settings, this.options.onLoad);
   }
 
@@ -89,4 +136,18 @@ export class ImplTarget implements Target {
     this.disk = undefined;
     this.engine = undefined;
   }
+}
+
+/** Returns what the work gives if it ends before the fault strikes. Otherwise the engine must throw. */
+function struckBy<T>({ atCall, fault }: Strike, disk: SimulatedDisk, work: () => T): T | undefined {
+  const armed = atCall === undefined ? undefined : disk.arm(fault ?? 'stop', atCall);
+  let result: T;
+  try {
+    result = work();
+  } catch (error) {
+    if (armed?.struck) return undefined;
+    throw error;
+  }
+  if (armed?.struck) throw new Error('the engine went on after its disk had failed');
+  return result;
 }

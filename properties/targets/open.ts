@@ -78,11 +78,12 @@ async function engine(
   return {
     name,
     target,
-    profile: { limits: 'shrunken' },
-    unchecked: [MID_STATEMENT_CRASHES, ...(strategy ? [`strategies other than ${strategy}`] : [])],
+    profile: { limits: 'shrunken', faultSchedules: true },
+    unchecked: strategy ? [`strategies other than ${strategy}`] : [],
     knowsLanguage: true,
     strategy,
     probe,
+    engine: dataDir === undefined ? target : undefined,
   };
 }
 

@@ -1,7 +1,9 @@
+import { InputError } from '../../traces/errors.js';
 import type { Profile } from '../../traces/generate/features.js';
 import type { Strategy } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
 import type { KnownBug } from '../known/known-bug.js';
+import type { ImplTarget } from './impl.js';
 import type { Probe } from './probe.js';
 import type { Target } from './target.js';
 
@@ -24,6 +26,14 @@ export interface Subject {
   /** Set if the target uses this strategy whatever a trace asks for. */
   readonly strategy?: Strategy;
   readonly probe?: Probe;
+  /** The target again, if it is our engine on a simulated disk, which a crash search needs. */
+  readonly engine?: ImplTarget;
+}
+
+/** `feature` is the command or flag that has asked for a crash search. */
+export function engineOf({ engine }: Subject, feature: string): ImplTarget {
+  if (engine) return engine;
+  throw new InputError(`${feature}: only the engine has a simulated disk; use --target impl`);
 }
 
 /** For a command that reaches the same subject. */

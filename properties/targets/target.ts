@@ -11,7 +11,12 @@ export interface Target {
   reset(settings: Settings): Promise<void>;
   /** Answers a SQL error as an outcome. A rejection is a finding. */
   execute(statement: Statement): Promise<Outcome>;
-  /** Stops without warning, then recovers. */
+  /**
+   * Runs a statement that `crash` is to strike, and gives no outcome if it is cut off. The next call
+   * is `crash`. A target without this method crashes once the statement is over.
+   */
+  interrupt?(statement: Statement, crash: OperationOf<'crash'>): Promise<Outcome | undefined>;
+  /** Stops without warning, then recovers. It follows as much of the fault schedule as it can. */
   crash(crash: OperationOf<'crash'>): Promise<void>;
   close(): Promise<void>;
 }

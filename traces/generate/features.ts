@@ -19,5 +19,7 @@ export interface Profile {
   readonly limits: 'shrunken' | 'postgres';
   /** A server's major version. What that release does otherwise than 15 is left out. */
   readonly release?: number;
+  /** Whether the target can crash in the course of a statement or of a recovery. */
+  readonly faultSchedules?: boolean;
   readonly without?: readonly Feature[];
 }

@@ -6,6 +6,7 @@
  */
 import fc from 'fast-check';
 import { TRACE_VERSION, type Trace } from '../language/trace.js';
+import { addPlainCrash, addScheduledCrash } from './crashes.js';
 import { Dice } from './dice.js';
 import { Draft, type Oracle } from './draft.js';
 import type { Profile } from './features.js';
@@ -44,8 +45,8 @@ function fillIn(sketch: Sketch, faults: Dice, profile: Profile, oracle: Oracle):
     if (draft.table() === undefined && draft.status !== 'failed') createTable(draft);
     move.play(draft);
     if (!faults.chance(crashShare)) continue;
-    const keepsSome = faults.chance(0.6);
-    draft.crash({ kind: 'crash', ...(keepsSome && { diskSeed: faults.int(0, 2 ** 32 - 1) }) });
+    if (profile.faultSchedules) addScheduledCrash(draft, faults);
+    else addPlainCrash(draft, faults);
   }
   return { version: TRACE_VERSION, settings, operations: draft.operations };
 }

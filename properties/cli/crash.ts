@@ -1,0 +1,56 @@
+import { shrinkAndSave } from '../campaign/failure.js';
+import { searchCrashes } from '../crash/search.js';
+import { StateSet } from '../crash/state-set.js';
+import { describeFailure, failureJson } from '../report/failure.js';
+import { describeUnsure } from '../report/finding.js';
+import { counted, number, oneLine } from '../report/text.js';
+import { withSubject } from '../targets/open.js';
+import { asRunBy, engineOf } from '../targets/subject.js';
+import { VERSION } from '../version.js';
+import { type ExitStatus, verdictOn } from './exit.js';
+import { outputFor } from './output.js';
+import type { ShrinkOptions } from './shrink.js';
+import { loadInlined, locating } from './source.js';
+
+export interface CrashOptions extends Omit<ShrinkOptions, 'pgBin'> {
+  readonly outcomes: number;
+}
+
+export async function crashFile(path: string, options: CrashOptions): Promise<ExitStatus> {
+  const { say, result } = outputFor(options);
+  const loaded = await loadInlined(path);
+  return withSubject(options.target, {}, async (subject) => {
+    const engine = engineOf(subject, 'crash');
+    const trace = asRunBy(subject, loaded.trace);
+    const states = new StateSet();
+    const searched = await locating(loaded, () =>
+      searchCrashes(trace, engine, { outcomes: options.outcomes }, (digest) => states.add(digest)),
+    );
+    const { boundaries, faultRuns, failure } = searched;
+    const { unsure } = searched.result;
+    const coverage = [
+      `${number(boundaries)} I/O ${boundaries === 1 ? 'boundary' : 'boundaries'}`,
+      counted(states.size, 'distinct disk image'),
+      `${counted(faultRuns, 'run')} with a failing disk`,
+    ];
+    say(
+      `${failure ? 'FAIL' : unsure ? 'UNSURE' : 'PASS'} ${oneLine(path)}: ${coverage.join(', ')}`,
+    );
+    if (unsure) say(`  ${describeUnsure(unsure).join('\n  ')}`);
+
+    const saveOptions = { directory: options.out, shrinkLimitMs: options.shrinkTime };
+    const saved = failure && (await shrinkAndSave(failure, subject, saveOptions));
+    if (saved) say(describeFailure(saved, subject));
+    const failures = saved ? [failureJson(saved)] : [];
+    result({
+      version: VERSION,
+      target: subject.name,
+      boundaries,
+      crashStates: states.size,
+      faultRuns,
+      unsure: unsure !== undefined,
+      failures,
+    });
+    return verdictOn(failures);
+  });
+}
