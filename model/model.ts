@@ -83,6 +83,7 @@ export class Model {
       statement,
       catalog,
       errors: answer.errors ?? [],
+      hasSnapshots: before.transactions.some((transaction) => transaction?.snapshot),
     });
     const doubts = difference === undefined ? hazards : [difference, ...hazards];
     this.state = state;

@@ -15,6 +15,8 @@ export interface Occasion {
   readonly statement: Statement;
   readonly catalog: Catalog;
   readonly errors: readonly SqlError[];
+  /** Whether some transaction holds a snapshot that is older than the statement. */
+  readonly hasSnapshots: boolean;
 }
 
 interface Difference {
@@ -64,6 +66,25 @@ const DIFFERENCES: readonly Difference[] = [
       occasion.statement.kind === 'copy' &&
       occasion.statement.options.null !== undefined &&
       raises(occasion, 'featureNotSupported'),
+  },
+  {
+    what: 'gives 42809 for ATTACH PARTITION to a plain table',
+    releases: [18, Infinity],
+    meets: ({ statement, catalog }) =>
+      statement.kind === 'attachPartition' &&
+      catalog.tables.has(statement.parent) &&
+      !catalog.tables.get(statement.parent)!.partitionBy,
+  },
+  {
+    what: 'casts between bytea and integers',
+    releases: [18, Infinity],
+    meets: (occasion) => raises(occasion, 'cannotCoerce'),
+  },
+  {
+    what: 'freezes the rows of a new materialized view',
+    releases: [17, Infinity],
+    meets: ({ statement, hasSnapshots }) =>
+      hasSnapshots && statement.kind === 'createTableAs' && statement.form === 'matview',
   },
   {
     what: 'takes a lone \\. in CSV as data',
