@@ -13,6 +13,8 @@ import { type Command, type Statement, WRITER } from '../traces/language/operati
 import { DONE, type Outcome, outcomeOfError } from '../traces/language/outcome.js';
 import { DEFAULT_SETTINGS, type Settings } from '../traces/language/settings.js';
 import { Database } from './database.js';
+import { DamageError } from './disk/damage.js';
+import { DiskError } from './disk/disk-error.js';
 import type { Disk } from './disk/disk.js';
 import type { LoadOptions } from './load/load.js';
 import type { LoadListener } from './load/report.js';
@@ -28,8 +30,11 @@ export class Engine {
   private connection = WRITER;
   /** By connection. One that is idle has none. */
   private readonly blocks = new Map<number, Block>();
+  /** What has stopped the engine for good. Memory may be half changed, so none of it may be saved. */
+  private failure: { readonly error: unknown } | undefined;
 
   private constructor(
+    private readonly disk: Disk,
     private readonly database: Database,
     private readonly loadOptions: LoadOptions,
   ) {}
@@ -37,14 +42,22 @@ export class Engine {
   /** Recovers what the disk holds, or starts an empty database on an empty disk. */
   static open(disk: Disk, settings: Settings, listener?: LoadListener): Engine {
     const chosen = { ...DEFAULT_SETTINGS, ...settings };
-    const store = openStore(disk, {
-      poolPages: chosen['bulkcheck.pool_pages'],
-      checkpointWalBytes: chosen['bulkcheck.checkpoint_wal_bytes'],
-      keepWalBytes: chosen['bulkcheck.keep_wal_bytes'],
-      segmentBytes: chosen['bulkcheck.wal_segment_bytes'],
-      separateVisibilityRecords: chosen['bulkcheck.visibility_records'] === 'separate',
-    });
-    return new Engine(new Database(store), {
+    let database: Database;
+    try {
+      const store = openStore(disk, {
+        poolPages: chosen['bulkcheck.pool_pages'],
+        checkpointWalBytes: chosen['bulkcheck.checkpoint_wal_bytes'],
+        keepWalBytes: chosen['bulkcheck.keep_wal_bytes'],
+        segmentBytes: chosen['bulkcheck.wal_segment_bytes'],
+        walSkipThresholdBytes:
+          chosen.wal_level === 'minimal' ? chosen.wal_skip_threshold * 1024 : undefined,
+        separateVisibilityRecords: chosen['bulkcheck.visibility_records'] === 'separate',
+      });
+      database = new Database(store);
+    } catch (error) {
+      throw located(error, disk);
+    }
+    return new Engine(disk, database, {
       strategy: chosen['bulkcheck.strategy'],
       batchRows: chosen['bulkcheck.batch_rows'],
       batchBytes: chosen['bulkcheck.batch_bytes'],
@@ -58,18 +71,15 @@ export class Engine {
 
   /**
    * Only a SQL error is an outcome. `Unsupported` and `InputError` are thrown, and fail the
-   * transaction as a SQL error does. After any other exception the engine must be abandoned.
+   * transaction as a SQL error does. Any other exception stops the engine, and every later
+   * statement throws it again.
    */
   execute(statement: Statement): Outcome {
-    const { connection } = this;
-    const block = this.blocks.get(connection);
+    if (this.failure !== undefined) throw this.failure.error;
     try {
-      const readOnly = block?.readOnly ?? false;
-      checkSession(statement, { connection, inTransaction: block !== undefined, readOnly });
-      return this.dispatch(statement, block);
+      return this.outcomeOf(statement);
     } catch (error) {
-      if (isRefusal(error)) block?.fail();
-      return outcomeOfError(error);
+      throw isRefusal(error) ? error : this.stop(error);
     }
   }
 
@@ -85,9 +95,35 @@ export class Engine {
     return this.database.store.pageMarks(filesOf(this.database.schema, leaf).heap);
   }
 
-  /** Shuts down cleanly. Open transactions are lost. */
+  /** Shuts down cleanly, and loses open transactions. A stopped engine only lets go of its disk. */
   close(): void {
-    this.database.store.close();
+    if (this.failure !== undefined) {
+      this.disk.close();
+      throw this.failure.error;
+    }
+    try {
+      this.database.store.close();
+    } catch (error) {
+      throw this.stop(error);
+    }
+  }
+
+  private stop(cause: unknown): unknown {
+    this.failure = { error: located(cause, this.disk) };
+    return this.failure.error;
+  }
+
+  private outcomeOf(statement: Statement): Outcome {
+    const { connection } = this;
+    const block = this.blocks.get(connection);
+    try {
+      const readOnly = block?.readOnly ?? false;
+      checkSession(statement, { connection, inTransaction: block !== undefined, readOnly });
+      return this.dispatch(statement, block);
+    } catch (error) {
+      if (isRefusal(error)) block?.fail();
+      return outcomeOfError(error);
+    }
   }
 
   private dispatch(statement: Statement, block: Block | undefined): Outcome {
@@ -149,4 +185,13 @@ export class Engine {
 /** Whether the statement was turned down, as opposed to the engine or its disk having failed. */
 export function isRefusal(error: unknown): boolean {
   return error instanceof SqlError || error instanceof Unsupported || error instanceof InputError;
+}
+
+/** Storage names files from the data directory down. The user needs the directory too. */
+function located(error: unknown, { location }: Disk): unknown {
+  if (location === undefined) return error;
+  for (const Kind of [DamageError, DiskError]) {
+    if (error instanceof Kind) return new Kind(`${location}: ${error.message}`, { cause: error });
+  }
+  return error;
 }

@@ -5,6 +5,11 @@
  * covers the names in a directory. A new file needs both.
  */
 export interface Disk {
+  /** The directory as the user named it, for messages. */
+  readonly location?: string;
+  /** On a disk that processes can share: keeps others out until `close`, or throws `InputError`. */
+  lock?(): void;
+
   /** The names in a directory, sorted. */
   list(directory: string): string[];
   /** Leaves an existing directory as it is. */
@@ -25,6 +30,6 @@ export interface Disk {
   resize(path: string, sizeBytes: number): void;
   sync(path: string): void;
 
-  /** Lets go of open files without syncing them. The disk stays usable. */
+  /** Lets go of open files, without syncing them, and of the lock. The disk stays usable. */
   close(): void;
 }

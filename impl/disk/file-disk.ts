@@ -1,14 +1,18 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { getSystemErrorMap } from 'node:util';
+import { DiskError } from './disk-error.js';
 import type { Disk } from './disk.js';
+import { lockDirectory } from './lock.js';
 
-/** A disk of real files. It makes `directory` if that is missing. */
+/** A disk of real files. It makes the directory if that is missing. A failed call is a `DiskError`. */
 export class FileDisk implements Disk {
   private readonly root: string;
   private readonly descriptors = new Map<string, number>();
+  private unlock: (() => void) | undefined;
 
-  constructor(directory: string) {
-    this.root = resolve(directory);
+  constructor(readonly location: string) {
+    this.root = resolve(location);
     const firstMade = fs.mkdirSync(this.root, { recursive: true });
     if (firstMade === undefined) return;
     // A commit is only as durable as the names on the way to it.
@@ -17,58 +21,73 @@ export class FileDisk implements Disk {
     }
   }
 
+  lock(): void {
+    this.unlock ??= attempt('lock', '.', () => lockDirectory(this.root));
+  }
+
   list(directory: string): string[] {
-    return fs.readdirSync(join(this.root, directory)).sort();
+    return attempt('list', directory, () => fs.readdirSync(join(this.root, directory)).sort());
   }
 
   makeDirectory(path: string): void {
-    fs.mkdirSync(join(this.root, path), { recursive: true });
+    attempt('create', path, () => fs.mkdirSync(join(this.root, path), { recursive: true }));
   }
 
   create(path: string): void {
-    this.descriptor(path, fs.constants.O_CREAT);
+    attempt('create', path, () => this.descriptor(path, fs.constants.O_CREAT));
   }
 
   rename(from: string, to: string): void {
     this.release(from);
     this.release(to);
-    fs.renameSync(join(this.root, from), join(this.root, to));
+    attempt('rename', from, () => fs.renameSync(join(this.root, from), join(this.root, to)));
   }
 
   remove(path: string): void {
     this.release(path);
-    fs.unlinkSync(join(this.root, path));
+    attempt('remove', path, () => fs.unlinkSync(join(this.root, path)));
   }
 
   syncDirectory(directory: string): void {
-    syncDirectory(join(this.root, directory));
+    attempt('sync', directory, () => syncDirectory(join(this.root, directory)));
   }
 
   size(path: string): number {
-    return fs.statSync(join(this.root, path)).size;
+    return attempt('read', path, () => fs.statSync(join(this.root, path)).size);
   }
 
   read(path: string, position: number, chunks: readonly Uint8Array[]): number {
-    return fs.readvSync(this.descriptor(path), chunks, position);
+    return attempt('read', path, () => fs.readvSync(this.descriptor(path), chunks, position));
   }
 
   write(path: string, position: number, chunks: readonly Uint8Array[]): void {
     const wanted = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-    const written = fs.writevSync(this.descriptor(path), chunks, position);
-    // Node retries a partial write by itself, so a short count means that the disk refused the rest.
-    if (written < wanted) throw new Error(`${path}: wrote only ${written} of ${wanted} bytes`);
+    const done = attempt('write', path, () =>
+      fs.writevSync(this.descriptor(path), chunks, position),
+    );
+    // Node goes on after a partial write by itself, and hides the error that then stops it.
+    if (done < wanted) {
+      throw new DiskError(`${path}: cannot write: there is room for ${done} of ${wanted} bytes`);
+    }
   }
 
   resize(path: string, sizeBytes: number): void {
-    fs.ftruncateSync(this.descriptor(path), sizeBytes);
+    attempt('resize', path, () => fs.ftruncateSync(this.descriptor(path), sizeBytes));
   }
 
   sync(path: string): void {
-    fs.fdatasyncSync(this.descriptor(path));
+    attempt('sync', path, () => fs.fdatasyncSync(this.descriptor(path)));
   }
 
   close(): void {
+    const { unlock } = this;
+    this.unlock = undefined;
     for (const path of this.descriptors.keys()) this.release(path);
+    try {
+      unlock?.();
+    } catch {
+      // The next process takes the lock over, and this error must not hide the one that led here.
+    }
   }
 
   private descriptor(path: string, flags = 0): number {
@@ -82,7 +101,19 @@ export class FileDisk implements Disk {
     const descriptor = this.descriptors.get(path);
     if (descriptor === undefined) return;
     this.descriptors.delete(path);
-    fs.closeSync(descriptor);
+    attempt('close', path, () => fs.closeSync(descriptor));
+  }
+}
+
+function attempt<T>(verb: string, path: string, call: () => T): T {
+  try {
+    return call();
+  } catch (cause) {
+    if (!(cause instanceof Error && 'errno' in cause)) throw cause;
+    const known = getSystemErrorMap().get(Number(cause.errno));
+    const reason = known === undefined ? cause.message : `${known[1]} (${known[0]})`;
+    const fault = path === '.' ? `cannot ${verb} the directory` : `${path}: cannot ${verb}`;
+    throw new DiskError(`${fault}: ${reason}`, { cause });
   }
 }
 

@@ -20,6 +20,11 @@ export interface StoreOptions {
   readonly keepWalBytes?: number;
   /** For a new data directory only: a power of two from 16 KiB to 1 GiB. The default is 16 MiB. */
   readonly segmentBytes?: number;
+  /**
+   * Selects `wal_level=minimal`: a file's changes skip the WAL until the commit that creates it, which
+   * syncs the file if it has at least this size, and otherwise logs its pages.
+   */
+  readonly walSkipThresholdBytes?: number;
   /** Whether a frozen load marks each page in a Heap2/VISIBLE record, and not in the insert's own. */
   readonly separateVisibilityRecords?: boolean;
 }

@@ -10,15 +10,15 @@ import type { Disk } from '../disk/disk.js';
 import type { Lsn } from '../wal/lsn.js';
 import { RecordBuilder } from '../wal/record-builder.js';
 import { RECORD } from '../wal/record-types.js';
-import { Segments, WAL_DIRECTORY } from '../wal/segments.js';
+import { Segments } from '../wal/segments.js';
 import { WalWriter } from '../wal/writer.js';
 import type { StoreOptions } from './api.js';
 import { encodeCheckpoint } from './checkpoint-record.js';
-import { readOrCreateControl, writeControl } from './control-file.js';
+import { type Control, writeControl } from './control-file.js';
 import { Counter } from './counter.js';
+import { openDirectory } from './directory.js';
 import { HeapFiles } from './heap/heap-files.js';
 import { BufferPool } from './pages/buffer-pool.js';
-import { DATA_DIRECTORY } from './pages/fork.js';
 import { recover } from './recovery.js';
 import type { State } from './state.js';
 import { NO_XID, TransactionStatus } from './transactions/status.js';
@@ -26,6 +26,8 @@ import { NO_XID, TransactionStatus } from './transactions/status.js';
 const DEFAULT_SEGMENT_BYTES = 2 ** 24;
 const DEFAULT_CHECKPOINT_WAL_BYTES = 2 ** 30;
 const DEFAULT_KEEP_WAL_BYTES = 2 ** 30;
+
+export type SavedState = Omit<Control, 'segmentBytes' | 'checkpoint' | 'unloggedIntact'>;
 
 export class Cluster implements State {
   readonly pool: BufferPool;
@@ -44,16 +46,15 @@ export class Cluster implements State {
     private readonly disk: Disk,
     readonly options: StoreOptions,
   ) {
-    const control = readOrCreateControl(disk, options.segmentBytes ?? DEFAULT_SEGMENT_BYTES);
-    disk.makeDirectory(WAL_DIRECTORY);
-    disk.makeDirectory(DATA_DIRECTORY);
-    // This also covers a control file that a killed process renamed but did not sync.
-    disk.syncDirectory('.');
+    const control = openDirectory(disk, options.segmentBytes ?? DEFAULT_SEGMENT_BYTES);
 
     // Redo has no writer yet and needs none: it syncs the WAL before reading it.
     let recovering = true;
-    this.pool = new BufferPool(options.poolPages, (lsn) => {
-      if (!recovering) this.wal.flush(lsn);
+    this.pool = new BufferPool(options.poolPages, {
+      flush: (lsn) => {
+        if (!recovering) this.wal.flush(lsn);
+      },
+      end: () => (recovering ? Infinity : this.wal.end),
     });
     this.files = new HeapFiles(disk, this.pool, control.nextFileId, control.files);
     this.status = new TransactionStatus(control.nextXid, Buffer.from(control.committed, 'base64'));
@@ -81,31 +82,42 @@ export class Cluster implements State {
   checkpoint(type: typeof RECORD.checkpointOnline | typeof RECORD.checkpointShutdown): void {
     const { wal, status, segments } = this;
     const checkpoint = wal.nextRecord;
-    const nextFileId = this.files.nextId;
-    const record = encodeCheckpoint(checkpoint, status.nextXid, nextFileId);
+    const record = encodeCheckpoint(checkpoint, status.nextXid, this.files.nextId);
     wal.flush(this.records.plainRecord(type, NO_XID, record));
-    const files = this.files.persist();
+    const state = this.persist();
+    const unloggedIntact =
+      type === RECORD.checkpointShutdown && state.files.some(({ logged }) => !logged);
     // Only now, with every page durable, may the control file say that older WAL is not needed.
     writeControl(this.disk, {
       segmentBytes: segments.segmentBytes,
       checkpoint,
-      nextXid: status.nextXid,
-      committed: status.bitmap().toString('base64'),
-      nextFileId,
-      lastValueId: this.valueIds.saveForCheckpoint(),
-      unloggedIntact: type === RECORD.checkpointShutdown && files.some(({ logged }) => !logged),
-      files,
-      entries: [...this.entries],
+      unloggedIntact,
+      ...state,
     });
     this.redoLsn = checkpoint;
     segments.removeBefore(checkpoint - (this.options.keepWalBytes ?? DEFAULT_KEEP_WAL_BYTES));
   }
 
+  /** Makes every page durable, and returns the rest of the state. */
+  persist(): SavedState {
+    return {
+      nextXid: this.status.nextXid,
+      committed: this.status.bitmap().toString('base64'),
+      nextFileId: this.files.nextId,
+      lastValueId: this.valueIds.saveForCheckpoint(),
+      files: this.files.persist(),
+      entries: [...this.entries],
+    };
+  }
+
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    this.files.sweep((xid) => this.status.isCommitted(xid));
-    this.checkpoint(RECORD.checkpointShutdown);
-    this.disk.close();
+    try {
+      this.files.sweep((xid) => this.status.isCommitted(xid));
+      this.checkpoint(RECORD.checkpointShutdown);
+    } finally {
+      this.disk.close();
+    }
   }
 }

@@ -1,24 +1,26 @@
 /**
  * Everything but the pages, as of the last checkpoint. It is two lines of text, replaced atomically:
  *
- *   bulkcheck data format 2 crc 1a2b3c4d
+ *   bulkcheck data format 1 crc 1a2b3c4d
  *   {"segmentBytes":16777216,"checkpoint":…}
  */
 import { crc32c } from '@node-rs/crc32';
-import { isLeft } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { InputError } from '../../traces/errors.js';
 import { integer, list, where } from '../../traces/language/codec.js';
-import { DamageError } from '../disk/damage.js';
+import { DamageError, parseStored } from '../disk/damage.js';
 import type { Disk } from '../disk/disk.js';
 import { NO_LSN } from '../wal/lsn.js';
 import { isSegmentSize } from '../wal/segments.js';
 import { FIRST_XID, LAST_XID } from './transactions/status.js';
 
-const FORMAT_VERSION = 2;
-const CONTROL_PATH = 'control';
-const NEXT_CONTROL_PATH = 'control.next';
-const FIRST_LINE = /^bulkcheck data format (\d+)(.*)\n/;
+const FORMAT_VERSION = 1;
+export const CONTROL_PATH = 'control';
+export const NEXT_CONTROL_PATH = 'control.next';
+const MAGIC = 'bulkcheck data format ';
+const FIRST_LINE = new RegExp(`^${MAGIC}(\\d+)(.*)\n`);
+/** This much is read of a file before it is known to be ours. The first control file is shorter. */
+const HEAD_BYTES = 512;
 
 /** Where PostgreSQL starts numbering users' objects. */
 const FIRST_FILE_ID = 16384;
@@ -53,15 +55,8 @@ const Control = t.type({
 });
 export type Control = t.TypeOf<typeof Control>;
 
-/** The control file comes first in a new directory, so one without it has nothing of ours to lose. */
-export function readOrCreateControl(disk: Disk, segmentBytes: number): Control {
-  const names = disk.list('.');
-  if (names.includes(CONTROL_PATH)) return readControl(disk);
-  if (names.some((name) => name !== NEXT_CONTROL_PATH)) {
-    throw new InputError('the data directory is not empty, and has no control file');
-  }
-  if (!isSegmentSize(segmentBytes)) throw new RangeError(`${segmentBytes} is no WAL segment size`);
-  const control = {
+export function firstControl(segmentBytes: number): Control {
+  return {
     segmentBytes,
     checkpoint: NO_LSN,
     nextXid: FIRST_XID,
@@ -72,40 +67,67 @@ export function readOrCreateControl(disk: Disk, segmentBytes: number): Control {
     files: [],
     entries: [],
   };
-  writeControl(disk, control);
-  return control;
 }
 
 export function readControl(disk: Disk): Control {
-  const bytes = Buffer.alloc(disk.size(CONTROL_PATH));
-  disk.read(CONTROL_PATH, 0, [bytes]);
-  const text = bytes.toString();
-  const [firstLine, version, seal] = FIRST_LINE.exec(text) ?? [];
+  const head = readStart(disk, CONTROL_PATH, HEAD_BYTES).toString('latin1');
+  const [firstLine, version, seal] = FIRST_LINE.exec(head) ?? [];
   if (firstLine === undefined) throw new InputError(`${CONTROL_PATH}: not a file of bulkcheck's`);
-  if (Number(version) !== FORMAT_VERSION) {
+  if (version !== String(FORMAT_VERSION)) {
     throw new InputError(
       `${CONTROL_PATH}: the data format is ${version}, and this version reads ${FORMAT_VERSION}`,
     );
   }
-  const json = text.slice(firstLine.length);
+  const json = readStart(disk, CONTROL_PATH, Infinity).subarray(firstLine.length);
   if (seal !== sealOf(json)) throw new DamageError(`${CONTROL_PATH}: fails its checksum`);
-  const control = Control.decode(JSON.parse(json));
-  if (isLeft(control)) throw new DamageError(`${CONTROL_PATH}: has the wrong fields`);
-  return control.right;
+  const control = parseStored(json.toString());
+  if (!Control.is(control)) throw new DamageError(`${CONTROL_PATH}: has the wrong fields`);
+  return control;
+}
+
+/** What the next control file holds, if it is a new directory's first, whole or cut short. */
+export function readFirstControl(disk: Disk): Control | 'unfinished' | 'other' {
+  const head = readStart(disk, NEXT_CONTROL_PATH, HEAD_BYTES);
+  for (let power = 0; power <= 30; power++) {
+    if (!isSegmentSize(2 ** power)) continue;
+    const control = firstControl(2 ** power);
+    const bytes = encode(control);
+    if (!head.equals(bytes.subarray(0, head.length))) continue;
+    return head.length === bytes.length ? control : 'unfinished';
+  }
+  return 'other';
 }
 
 export function writeControl(disk: Disk, control: Control): void {
-  const json = `${JSON.stringify(control)}\n`;
-  const bytes = Buffer.from(`bulkcheck data format ${FORMAT_VERSION}${sealOf(json)}\n${json}`);
+  stageControl(disk, control);
+  installControl(disk);
+}
+
+export function stageControl(disk: Disk, control: Control): void {
+  const bytes = encode(control);
   disk.create(NEXT_CONTROL_PATH);
-  // A crash may have left a longer file of this name.
-  disk.resize(NEXT_CONTROL_PATH, 0);
   disk.write(NEXT_CONTROL_PATH, 0, [bytes]);
+  // A crash may have left a longer file of this name.
+  if (disk.size(NEXT_CONTROL_PATH) > bytes.length) disk.resize(NEXT_CONTROL_PATH, bytes.length);
+}
+
+export function installControl(disk: Disk): void {
   disk.sync(NEXT_CONTROL_PATH);
   disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);
   disk.syncDirectory('.');
 }
 
-function sealOf(json: string): string {
+function readStart(disk: Disk, path: string, maxBytes: number): Buffer {
+  const bytes = Buffer.allocUnsafe(Math.min(disk.size(path), maxBytes));
+  // Reading a pipe, which has no size, would wait for ever.
+  return bytes.length === 0 ? bytes : bytes.subarray(0, disk.read(path, 0, [bytes]));
+}
+
+function encode(control: Control): Buffer {
+  const json = `${JSON.stringify(control)}\n`;
+  return Buffer.from(`${MAGIC}${FORMAT_VERSION}${sealOf(json)}\n${json}`);
+}
+
+function sealOf(json: string | Buffer): string {
   return ` crc ${crc32c(json).toString(16).padStart(8, '0')}`;
 }

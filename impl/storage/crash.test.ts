@@ -23,6 +23,9 @@ const Options = fc.record({
   poolPages: fc.constantFrom(4, 5, 12),
   separateVisibilityRecords: fc.boolean(),
   checkpointWalBytes: fc.constantFrom(30_000, 2 ** 30),
+  keepWalBytes: fc.constant(0),
+  segmentBytes: fc.constantFrom(2 ** 14, 2 ** 24),
+  walSkipThresholdBytes: fc.constantFrom(undefined, undefined, 0, 30_000),
 });
 
 function expectOneOf(allowed: readonly Tables[], store: Store): Tables {

@@ -78,10 +78,17 @@ test('a page image repairs a torn page', () => {
 test('records that survive behind a lost one never come back', () => {
   const { disk, store, file } = storeWithFile();
   commitRows(store, file, [1]);
-  commitRows(store, file, [2]);
-  commitRows(store, file, [3]);
-  flipBit(disk, FIRST_SEGMENT, allRecords(disk).at(-4)!.start - SEGMENT_BYTES + 30);
-  // These records are as long as those of row 2, so they lead right up to those of row 3.
+  const transaction = store.begin();
+  for (const row of [2, 3]) transaction.inserter(file, PLAIN).insertBatch(batchOf([row]));
+  transaction.commit(NO_CHANGES);
+  flipBit(disk, FIRST_SEGMENT, allRecords(disk).at(-3)!.start - SEGMENT_BYTES + 30);
+  // This insert is as long as that of row 2, so it leads right up to row 3 and its commit.
+  const next = openStore(disk, TINY_POOL);
+  next
+    .begin()
+    .inserter(file, PLAIN)
+    .insertBatch(batchOf([9]));
+  next.recordsSince(next.walEnd());
   commitRows(openStore(disk, TINY_POOL), file, [4]);
   expect(valuesIn(openStore(disk.crash(), TINY_POOL).begin(), file)).toEqual([1, 4]);
 });
@@ -160,7 +167,9 @@ describe('what no crash explains is refused', () => {
   test('a missing WAL segment', () => {
     const { disk } = closedStore();
     disk.remove(FIRST_SEGMENT);
-    expect(() => openStore(disk, TINY_POOL)).toThrow(`${FIRST_SEGMENT}: no checkpoint record`);
+    expect(() => openStore(disk, TINY_POOL)).toThrow(
+      `${FIRST_SEGMENT}: block 0: no checkpoint record`,
+    );
   });
 
   test('a flipped bit in the control file', () => {
@@ -172,7 +181,7 @@ describe('what no crash explains is refused', () => {
   test.each<[string, (disk: Disk) => void]>([
     [
       'another format version',
-      (disk) => disk.write('control', fileBytes(disk, 'control').indexOf('2'), [Buffer.from('1')]),
+      (disk) => disk.write('control', fileBytes(disk, 'control').indexOf('1'), [Buffer.from('2')]),
     ],
     ['a directory without a control file', (disk) => disk.remove('control')],
   ])('%s, untouched', (_, spoil) => {

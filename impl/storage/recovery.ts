@@ -8,19 +8,22 @@
  * Recovery logs nothing and leaves the control file alone, so a crash in it changes nothing.
  */
 import { DamageError } from '../disk/damage.js';
+import { LONG_HEADER_BYTES } from '../wal/framing.js';
 import { formatLsn, type Lsn, NO_LSN } from '../wal/lsn.js';
 import { readWal, type WalRecord } from '../wal/reader.js';
 import { baseType, RECORD } from '../wal/record-types.js';
-import type { Segments } from '../wal/segments.js';
+import { type Segments, WAL_DIRECTORY } from '../wal/segments.js';
+import { examineTail } from '../wal/tail.js';
 import type { EntryChanges } from './api.js';
 import { decodeSequence, decodeValueIds } from './counter.js';
 import { redoDelete } from './heap/delete.js';
 import { redoInsert, redoMultiInsert } from './heap/insert-redo.js';
 import { redoVisible } from './heap/marks.js';
+import { redoImages, redoSynced } from './heap/skipped-wal.js';
 import { redoFreeze, redoPrune } from './heap/vacuum-records.js';
 import type { State } from './state.js';
 import { applyAbort, applyCommit } from './transactions/endings.js';
-import { decodeCreate, decodeEnding, decodeEntries } from './transactions/records.js';
+import { decodeCreate, decodeEnding, decodeMessage } from './transactions/records.js';
 import type { Xid } from './transactions/status.js';
 
 export interface WalTail {
@@ -35,20 +38,29 @@ export function recover(state: State, segments: Segments, checkpoint: Lsn): WalT
   segments.syncFrom(from);
 
   const uncommittedEntries = new Map<Xid, EntryChanges>();
-  let end = from;
+  const records = readWal(segments, from);
+  let end = segments.origin + LONG_HEADER_BYTES;
   let lastRecord = NO_LSN;
-  for (const record of readWal(segments, from)) {
-    redo(state, record, uncommittedEntries);
-    end = record.end;
-    lastRecord = record.start;
+  let next = records.next();
+  for (; !next.done; next = records.next()) {
+    redo(state, next.value, uncommittedEntries);
+    end = next.value.end;
+    lastRecord = next.value.start;
   }
+  const stop = next.value;
   if (checkpoint !== NO_LSN && lastRecord === NO_LSN) {
-    throw new DamageError(`${segments.pathOf(from)}: no checkpoint record at ${formatLsn(from)}`);
+    throw new DamageError(`${segments.placeOf(from)}: no checkpoint record at ${formatLsn(from)}`);
+  }
+  if (stop === segments.origin) {
+    throw new DamageError(`${segments.placeOf(stop)}: the start of the WAL is missing`);
   }
 
+  const isCommitted = (xid: Xid): boolean => state.status.isCommitted(xid);
+  // If the tail was damaged and not torn, a page may hold its rows, under xids that will be reused.
+  if (examineTail(segments, end, stop) === 'torn') state.files.verify(isCommitted, end);
   // New records could end just where a stale one starts, and the next recovery would read on into it.
   segments.eraseFrom(end);
-  state.files.sweep((xid) => state.status.isCommitted(xid));
+  state.files.sweep(isCommitted);
   return { end, lastRecord };
 }
 
@@ -79,9 +91,13 @@ function redo(state: State, record: WalRecord, uncommittedEntries: Map<Xid, Entr
       state.files.add(file, xid, logged);
       return;
     }
-    case RECORD.message:
-      uncommittedEntries.set(xid, decodeEntries(record));
-      return;
+    case RECORD.pageImages:
+      return redoImages(state, record);
+    case RECORD.message: {
+      const { changes, synced } = decodeMessage(record);
+      uncommittedEntries.set(xid, changes);
+      return redoSynced(state, synced);
+    }
     case RECORD.commit:
       applyCommit(state, decodeEnding(record), uncommittedEntries.get(xid) ?? new Map());
       uncommittedEntries.delete(xid);
@@ -92,6 +108,8 @@ function redo(state: State, record: WalRecord, uncommittedEntries: Map<Xid, Entr
     case RECORD.checkpointShutdown:
       return;
     default:
-      throw new DamageError(`the WAL record at ${formatLsn(record.start)} has an unknown type`);
+      throw new DamageError(
+        `${WAL_DIRECTORY}: the record at ${formatLsn(record.start)} has an unknown type`,
+      );
   }
 }

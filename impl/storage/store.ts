@@ -1,16 +1,18 @@
 import assert from 'node:assert/strict';
 import type { Disk } from '../disk/disk.js';
+import { FailStopDisk } from '../disk/fail-stop-disk.js';
 import { RECORD } from '../wal/record-types.js';
 import { countRecords } from '../wal/statistics.js';
 import type { Store, StoreOptions } from './api.js';
 import { Cluster } from './cluster.js';
+import { claimDirectory } from './directory.js';
 import { readMarks } from './heap/marks.js';
 import { vacuum } from './heap/vacuum.js';
 import { LoggedTransaction } from './transactions/transaction.js';
 
 /** Sets up an empty disk, or recovers what an earlier store left on it. */
 export function openStore(disk: Disk, options: StoreOptions): Store {
-  const cluster = new Cluster(disk, options);
+  const cluster = openCluster(disk, options);
   return {
     entries: cluster.entries,
     begin: () => new LoggedTransaction(cluster),
@@ -27,4 +29,14 @@ export function openStore(disk: Disk, options: StoreOptions): Store {
     },
     close: () => cluster.close(),
   };
+}
+
+function openCluster(disk: Disk, options: StoreOptions): Cluster {
+  try {
+    claimDirectory(disk);
+    return new Cluster(new FailStopDisk(disk), options);
+  } catch (error) {
+    if (disk.lock !== undefined) disk.close();
+    throw error;
+  }
 }

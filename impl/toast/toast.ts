@@ -11,6 +11,7 @@
 import type { Table } from '../../traces/binder/catalog.js';
 import { DamageError } from '../disk/damage.js';
 import type { FileId, InsertOptions, Transaction, TupleBatch, TupleId } from '../storage/api.js';
+import { placeOfPage, placeOfTuple } from '../storage/heap/page-origin.js';
 import { attributesOf } from '../tuple/attribute.js';
 import { hasExternal } from '../tuple/format.js';
 import { locateColumns } from '../tuple/reader.js';
@@ -104,6 +105,11 @@ export class Toast implements ToastReader {
     return value;
   }
 
+  placeOf(bytes: Buffer, at: number): string | undefined {
+    if (bytes[at] === POINTER_HEADER) return this.placeOfChunks(readPointer(bytes, at));
+    return placeOfPage(bytes);
+  }
+
   /** For a stored tuple that is being deleted. Values of dropped columns go with the rest. */
   deleteChunks(bytes: Buffer, tuple: number): void {
     if (!hasExternal(bytes, tuple)) return;
@@ -150,7 +156,13 @@ export class Toast implements ToastReader {
     return ids;
   }
 
-  private damage({ file, valueId }: ToastPointer, fault: string): DamageError {
-    return new DamageError(`file ${file}: TOAST value ${valueId} of ${this.leaf.name} ${fault}`);
+  private damage(pointer: ToastPointer, fault: string): DamageError {
+    const value = `TOAST value ${pointer.valueId} of ${this.leaf.name}`;
+    return new DamageError(`${this.placeOfChunks(pointer)}: ${value} ${fault}`);
+  }
+
+  private placeOfChunks({ file, valueId }: ToastPointer): string {
+    const ids = this.index.find(this.transaction, file, valueId);
+    return placeOfTuple(file, Object.values(ids)[0]);
   }
 }

@@ -9,6 +9,7 @@
  * A length counts its own header. What a pointer leads to is the payload of a long or compressed
  * value, and it is the latter exactly if the stored size is below the plain one.
  */
+import { DamageError } from '../disk/damage.js';
 import { decompress } from '../toast/pglz-decompress.js';
 import { LONG_HEADER_BYTES, readWord, writeWord } from './format.js';
 
@@ -31,6 +32,8 @@ export interface ToastPointer {
 export interface ToastReader {
   /** The value's chunks, joined in a new buffer. */
   fetch(pointer: ToastPointer): Buffer;
+  /** The file and block in which the varlena at `at` has its payload, or the start of it. */
+  placeOf(bytes: Buffer, at: number): string | undefined;
 }
 
 /** A varlena without its header. */
@@ -76,5 +79,11 @@ export function inlineValue(
 export function plainPayload(bytes: Buffer, at: number, toast: ToastReader | undefined): Buffer {
   const { payload, isCompressed } = inlineValue(bytes, at, toast);
   if (!isCompressed) return payload;
-  return decompress(payload.subarray(PLAIN_SIZE_BYTES), readWord(payload, 0) >>> 0);
+  try {
+    return decompress(payload.subarray(PLAIN_SIZE_BYTES), readWord(payload, 0) >>> 0);
+  } catch (cause) {
+    const place = toast?.placeOf(bytes, at);
+    if (!(cause instanceof DamageError) || place === undefined) throw cause;
+    throw new DamageError(`${place}: ${cause.message}`, { cause });
+  }
 }

@@ -28,24 +28,26 @@ export interface WalRecord extends RecordBody {
 
 /**
  * Yields records from `from`, which is the start or end of one, for as long as they are whole. The
- * first one that is not marks the end of the WAL: that is what a torn tail looks like.
+ * first one that is not marks the end of the WAL: that is what a torn tail looks like. Returns how
+ * far it had read by then.
  */
-export function* readWal(segments: Segments, from: Lsn): Generator<WalRecord> {
+export function* readWal(segments: Segments, from: Lsn): Generator<WalRecord, Lsn> {
   const cursor = new Cursor(segments, from);
   let previous = NO_LSN;
   while (cursor.enterPage(0)) {
     const start = cursor.lsn;
     const record = cursor.takeRecord();
-    if (record === undefined) return;
+    if (record === undefined) break;
     const { view, bytes } = record;
-    if (view.getInt32(XL_CRC, true) !== recordCrc(record, 0, bytes.length)) return;
-    if (previous !== NO_LSN && readLsn(view, XL_PREV) !== previous) return;
+    if (view.getInt32(XL_CRC, true) !== recordCrc(record, 0, bytes.length)) break;
+    if (previous !== NO_LSN && readLsn(view, XL_PREV) !== previous) break;
     const { blocks, main } = decodeBody(record);
     const type = view.getUint16(XL_INFO, true);
     const xid = view.getUint32(XL_XID, true);
     yield { start, end: cursor.lsn, type, xid, totalBytes: bytes.length, blocks, main };
     previous = start;
   }
+  return cursor.lsn;
 }
 
 /** A position in the WAL, with the page around it. */

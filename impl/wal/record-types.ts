@@ -3,6 +3,7 @@ export const RECORD = {
   checkpointShutdown: 0x0000,
   checkpointOnline: 0x0010,
   nextOid: 0x0030,
+  pageImages: 0x00b0,
   commit: 0x0100,
   abort: 0x0120,
   createStorage: 0x0210,
@@ -21,7 +22,7 @@ export const INIT_PAGE = 0x80;
 /** On a commit or abort: lists follow the time. */
 export const HAS_INFO = 0x80;
 
-/** The type without the one flag bit that it may carry. */
+/** The type without the one flag bit that it may carry. In XLOG/FPI that bit is no flag. */
 export function baseType(type: number): number {
-  return type & ~0x80;
+  return type === RECORD.pageImages ? type : type & ~0x80;
 }

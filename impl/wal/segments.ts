@@ -1,5 +1,12 @@
 import type { Disk } from '../disk/disk.js';
-import { offsetInPage, PAGE_BYTES, TIMELINE } from './framing.js';
+import { memoryOf } from './bytes.js';
+import {
+  LONG_HEADER_BYTES,
+  offsetInPage,
+  PAGE_BYTES,
+  TIMELINE,
+  writePageHeader,
+} from './framing.js';
 import { highWord, joinWords, type Lsn } from './lsn.js';
 
 export const WAL_DIRECTORY = 'pg_wal';
@@ -36,6 +43,16 @@ export class Segments {
     return `${WAL_DIRECTORY}/${name.toUpperCase()}`;
   }
 
+  /** The file and block, for a message. */
+  placeOf(lsn: Lsn): string {
+    return `${this.pathOf(lsn)}: block ${Math.floor((lsn % this.segmentBytes) / PAGE_BYTES)}`;
+  }
+
+  /** Less than a segment's only after a crash while it was made, or while its end was erased. */
+  sizeOf(start: Lsn): number {
+    return this.disk.size(this.pathOf(start));
+  }
+
   /** Oldest first. */
   list(): Lsn[] {
     return this.disk
@@ -67,6 +84,14 @@ export class Segments {
     if (this.current !== undefined) this.disk.sync(this.current.path);
   }
 
+  /** Starts the WAL of a new directory with a page header, which tells it from a WAL that is lost. */
+  createFirst(): void {
+    const { bytes, view } = memoryOf(Buffer.alloc(LONG_HEADER_BYTES));
+    writePageHeader(view, 0, this.origin, this.segmentBytes, 0);
+    this.write(this.origin, bytes);
+    this.sync();
+  }
+
   /** Syncs what an earlier process may have written from `lsn` on. */
   syncFrom(lsn: Lsn): void {
     const starts = this.list().filter((start) => start >= this.startOf(lsn));
@@ -78,17 +103,18 @@ export class Segments {
 
   /** Durably turns everything from `end` on into zeros. */
   eraseFrom(end: Lsn): void {
-    for (const start of this.list()) {
+    // Newest first, and one at a time: a break before the last segment would pass for damage.
+    for (const start of this.list().reverse()) {
       const path = this.pathOf(start);
       if (start >= end) {
         this.disk.remove(path);
+        this.disk.syncDirectory(WAL_DIRECTORY);
       } else if (start === this.startOf(end)) {
         this.disk.resize(path, end - start);
         this.disk.resize(path, this.segmentBytes);
         this.disk.sync(path);
       }
     }
-    this.disk.syncDirectory(WAL_DIRECTORY);
   }
 
   /** Removes the segments that end at or before `lsn`. */
@@ -120,8 +146,12 @@ export class Segments {
     this.sync();
     const path = this.pathOf(start);
     this.disk.create(path);
-    // PostgreSQL's tools read whole pages, so the file has its full size from the start.
-    this.disk.resize(path, this.segmentBytes);
+    // The file has its full size before its first byte: PostgreSQL's tools read whole pages, and
+    // recovery can tell one that has been cut short.
+    if (this.sizeOf(start) < this.segmentBytes) {
+      this.disk.resize(path, this.segmentBytes);
+      this.disk.sync(path);
+    }
     this.disk.syncDirectory(WAL_DIRECTORY);
     this.current = { start, path };
     return path;

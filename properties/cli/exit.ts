@@ -1,3 +1,5 @@
+import { DamageError } from '../../impl/disk/damage.js';
+import { DiskError } from '../../impl/disk/disk-error.js';
 import { InputError } from '../../traces/errors.js';
 import { TargetUnavailable } from '../targets/target.js';
 
@@ -18,6 +20,10 @@ export function verdictOn(failures: readonly { readonly known: boolean }[]): Exi
 
 export function explain(error: unknown): { status: ExitStatus; message: string } {
   if (error instanceof InputError) return { status: EXIT.badInput, message: error.message };
-  if (error instanceof TargetUnavailable) return { status: EXIT.cannotRun, message: error.message };
+  const isExplained =
+    error instanceof TargetUnavailable ||
+    error instanceof DamageError ||
+    error instanceof DiskError;
+  if (isExplained) return { status: EXIT.cannotRun, message: error.message };
   return { status: EXIT.cannotRun, message: `stopped by an unexpected ${String(error)}` };
 }

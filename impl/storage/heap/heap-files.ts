@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import type { Disk } from '../../disk/disk.js';
+import type { Lsn } from '../../wal/lsn.js';
 import type { FileId } from '../api.js';
 import type { FileState } from '../control-file.js';
 import { Counter } from '../counter.js';
-import type { BufferPool } from '../pages/buffer-pool.js';
+import { type BufferPool, requireWalUpTo } from '../pages/buffer-pool.js';
 import { DATA_DIRECTORY, Fork, MAIN_FORK, VISIBILITY_FORK } from '../pages/fork.js';
 import type { Xid } from '../transactions/status.js';
 import { FreeSpaceMap, NO_BLOCK } from './free-space.js';
@@ -15,6 +16,8 @@ export interface HeapFile {
   /** The file outlives a crash only if this transaction committed. */
   readonly creator: Xid;
   readonly logged: boolean;
+  /** False for an unlogged file, and for one that skips the WAL until its transaction commits. */
+  logsChanges: boolean;
   /** A sequence is a file that uses this, and has no pages. */
   readonly sequence: Counter;
   readonly heap: Fork;
@@ -62,6 +65,7 @@ export class HeapFiles {
       id,
       creator,
       logged,
+      logsChanges: logged,
       sequence: new Counter(),
       heap,
       map,
@@ -89,6 +93,28 @@ export class HeapFiles {
     for (const { id, creator } of this.files.values()) if (!isCommitted(creator)) this.drop(id);
     for (const path of this.unclaimed) this.disk.remove(path);
     this.unclaimed.clear();
+    // Ids that no WAL record names are used again, and must not inherit a file that comes back.
+    this.disk.syncDirectory(DATA_DIRECTORY);
+  }
+
+  /** Reads every page that recovery is going to keep. None may be newer than the WAL. */
+  verify(isCommitted: (xid: Xid) => boolean, walEnd: Lsn): void {
+    for (const { creator, logged, heap, map } of this.files.values()) {
+      if (!logged || !isCommitted(creator)) continue;
+      for (const fork of [heap, map]) {
+        for (let block = 0; block < fork.pages; block++) {
+          requireWalUpTo(this.pool.read(fork, block, fork.pages), walEnd);
+        }
+      }
+    }
+  }
+
+  /** Makes these heaps durable as they are now, names included. */
+  persistOnly(ids: readonly FileId[]): void {
+    const forks = ids.map((id) => this.get(id)).flatMap(({ heap, map }) => [heap, map]);
+    for (const fork of forks) this.pool.writeFork(fork);
+    for (const fork of forks) fork.sync();
+    this.disk.syncDirectory(DATA_DIRECTORY);
   }
 
   /** Makes every heap durable as it is now, and describes them for the control file. */

@@ -83,7 +83,7 @@ export class Inserter implements HeapInserter {
     const map = flags === 0 ? undefined : mapPageFor(cluster.pool, file, heap);
     const ownMap = map && this.markInline(heap, map, flags);
     const line = this.addOne(heap, this.viewOf(bytes), start, length);
-    if (file.logged) logInsert(cluster, this.stamp.xmin, heap, ownMap, flags, line);
+    if (file.logsChanges) logInsert(cluster, this.stamp.xmin, heap, ownMap, flags, line);
     else leaveUnlogged(heap, ownMap);
     if (map !== undefined && ownMap === undefined) this.markSeparately(heap, map);
     return tupleId(heap.block, line);
@@ -117,7 +117,7 @@ export class Inserter implements HeapInserter {
     }
 
     if (next + appended === batch.count) flags |= LAST_IN_BATCH;
-    if (!file.logged) leaveUnlogged(heap, ownMap);
+    if (!file.logsChanges) leaveUnlogged(heap, ownMap);
     else logMultiInsert(cluster, this.stamp.xmin, heap, ownMap, flags, reused, appended);
     if (map !== undefined && ownMap === undefined) this.markSeparately(heap, map);
     return next + appended;

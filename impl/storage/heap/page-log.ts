@@ -44,7 +44,7 @@ export interface PageChange {
 export function logChange(log: Log, file: HeapFile, change: PageChange): void {
   const { records } = log;
   const { pages, data, main } = change;
-  if (!file.logged) return pages.forEach((page) => page.changedAt(NO_LSN));
+  if (!file.logsChanges) return pages.forEach((page) => page.changedAt(NO_LSN));
 
   records.begin(MAX_BODY_BYTES);
   const imaged = pages.map((page, id) =>
@@ -71,17 +71,22 @@ export function referenceHeap(
   dataBytes: number,
 ): boolean {
   const imaged = !init && pageLsn(heap.view) <= log.redoLsn;
-  if (imaged) log.records.imageHeader(id, heap, pageLower(heap.view), pageUpper(heap.view));
+  if (imaged) referenceImage(log.records, id, heap);
   else log.records.blockHeader(id, heap, init ? WILL_INIT : 0, dataBytes);
   return imaged;
 }
 
+/** LSN 0 does not mean a new page: one that skipped the WAL has it too, with bits that must stay. */
 export function referenceMap(log: Log, id: number, map: Frame): boolean {
-  const lsn = pageLsn(map.view);
-  const imaged = lsn !== NO_LSN && lsn <= log.redoLsn;
-  if (imaged) log.records.imageHeader(id, map, 0, 0);
-  else log.records.blockHeader(id, map, lsn === NO_LSN ? WILL_INIT : 0, 0);
+  const imaged = !map.isNew && pageLsn(map.view) <= log.redoLsn;
+  if (imaged) referenceImage(log.records, id, map);
+  else log.records.blockHeader(id, map, map.isNew ? WILL_INIT : 0, 0);
   return imaged;
+}
+
+export function referenceImage(records: RecordBuilder, id: number, page: Frame): void {
+  if (page.fork === VISIBILITY_FORK) records.imageHeader(id, page, 0, 0);
+  else records.imageHeader(id, page, pageLower(page.view), pageUpper(page.view));
 }
 
 /** A map page keeps its bits where other pages have their hole, so its image is whole. */

@@ -15,6 +15,7 @@ import {
   tupleOffset,
   UNUSED,
 } from './heap-page.js';
+import { registerScan } from './page-origin.js';
 
 /** Works on a copy of each page, so that the caller may use the pool freely between pages. */
 export class Scan implements HeapScan {
@@ -34,6 +35,7 @@ export class Scan implements HeapScan {
     private readonly visibility: Visibility | undefined,
   ) {
     this.pages = heap.pages;
+    registerScan(heap.file, this);
   }
 
   nextPage(): boolean {

@@ -10,14 +10,20 @@
  * length of one call of theirs and no longer, so the pool cannot run out.
  */
 import assert from 'node:assert/strict';
-import type { Lsn } from '../../wal/lsn.js';
-import type { Fork } from './fork.js';
+import { DamageError } from '../../disk/damage.js';
+import { formatLsn, type Lsn } from '../../wal/lsn.js';
+import { type Fork, forkPath, VISIBILITY_FORK } from './fork.js';
 import { Frame } from './frame.js';
 import { formatPage, pageLsn } from './page.js';
 
 const MIN_POOL_PAGES = 4;
 const MAX_WRITE_PAGES = 128;
 const MAX_READ_PAGES = 32;
+
+export interface PoolWal {
+  flush(lsn: Lsn): void;
+  end(): Lsn;
+}
 
 export class BufferPool {
   /** Grows on demand, up to the capacity. */
@@ -27,7 +33,7 @@ export class BufferPool {
 
   constructor(
     private readonly capacityPages: number,
-    private readonly flushWal: (lsn: Lsn) => void,
+    private readonly wal: PoolWal,
   ) {
     assert(capacityPages >= MIN_POOL_PAGES, `a pool needs at least ${MIN_POOL_PAGES} pages`);
   }
@@ -42,6 +48,10 @@ export class BufferPool {
 
   /** A page of zeros, whatever the disk holds. It extends the fork if need be. */
   zeroed(fork: Fork, block: number): Frame {
+    // A map's pages are needed in any order. It gets no gaps, so that zeros on disk are always damage.
+    while (fork.number === VISIBILITY_FORK && fork.pages < block) {
+      this.formatted(fork, fork.pages).dirty = true;
+    }
     const frame = fork.frames.get(block) ?? this.claim(fork, block);
     frame.bytes.fill(0);
     frame.referenced = true;
@@ -53,11 +63,18 @@ export class BufferPool {
   formatted(fork: Fork, block: number): Frame {
     const frame = this.zeroed(fork, block);
     formatPage(frame.view);
+    frame.isNew = true;
     return frame;
   }
 
   writeAll(): void {
     for (const frame of this.frames) if (frame.dirty) this.writeRun(frame);
+  }
+
+  writeFork(fork: Fork): void {
+    const dirty = [...fork.frames.values()].filter((frame) => frame.dirty);
+    dirty.sort((a, b) => a.block - b.block);
+    for (const frame of dirty) if (frame.dirty) this.writeRun(frame);
   }
 
   /** Forgets a fork's pages without writing them. */
@@ -76,6 +93,7 @@ export class BufferPool {
         run.push(last);
       }
       fork.read(block, run);
+      for (const frame of run) requireWalUpTo(frame, this.wal.end());
     } catch (error) {
       // Otherwise the next read would find the bad page cached, and trust it.
       for (const frame of run) this.release(frame);
@@ -92,6 +110,7 @@ export class BufferPool {
     frame.file = fork.file;
     frame.fork = fork.number;
     frame.block = block;
+    frame.isNew = false;
     frame.referenced = true;
     fork.frames.set(block, frame);
     return frame;
@@ -137,8 +156,15 @@ export class BufferPool {
       frame = fork.frames.get(frame.block + 1);
     }
     // The write-ahead rule: no page reaches the disk before the records that explain it.
-    this.flushWal(newestLsn);
+    this.wal.flush(newestLsn);
     fork.write(first.block, run);
     for (const written of run) written.dirty = false;
   }
+}
+
+/** By the write-ahead rule, a page that is newer than the WAL proves that WAL has been lost. */
+export function requireWalUpTo({ view, file, fork, block }: Frame, walEnd: Lsn): void {
+  if (pageLsn(view) <= walEnd) return;
+  const lsns = `was changed at ${formatLsn(pageLsn(view))}, but the WAL ends at ${formatLsn(walEnd)}`;
+  throw new DamageError(`${forkPath(file, fork)}: block ${block} ${lsns}`);
 }

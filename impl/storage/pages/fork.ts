@@ -4,7 +4,6 @@ import { PAGE_BYTES } from '../../wal/framing.js';
 import type { FileId } from '../api.js';
 import { hasValidChecksum, setChecksum } from './checksum.js';
 import type { Frame } from './frame.js';
-import { formatPage } from './page.js';
 
 export const DATA_DIRECTORY = 'base';
 
@@ -45,14 +44,10 @@ export class Fork {
     const chunks = frames.map((frame) => frame.bytes);
     const readBytes = this.exists ? this.disk.read(this.path, firstBlock * PAGE_BYTES, chunks) : 0;
     frames.forEach((frame, index) => {
-      frame.bytes.fill(0, Math.max(0, readBytes - index * PAGE_BYTES));
-      if (hasValidChecksum(frame)) return;
-      // The map has gaps where no page was ever marked. A heap has none.
-      if (this.number !== VISIBILITY_FORK || frame.words.some((word) => word !== 0)) {
-        const fault = readBytes < (index + 1) * PAGE_BYTES ? 'is missing' : 'fails its checksum';
-        throw new DamageError(`${this.path}: block ${frame.block} ${fault}`);
-      }
-      formatPage(frame.view);
+      const isWhole = readBytes >= (index + 1) * PAGE_BYTES;
+      if (isWhole && hasValidChecksum(frame)) return;
+      const fault = isWhole ? 'fails its checksum' : 'is missing';
+      throw new DamageError(`${this.path}: block ${frame.block} ${fault}`);
     });
   }
 

@@ -17,15 +17,25 @@ export class Frame implements BlockAddress {
   block = 0;
 
   dirty = false;
+  /** Formatted, and not changed since. */
+  isNew = false;
   /** Used since the clock hand last came by. */
   referenced = false;
   /** Held in place while another page is fetched. */
   pinned = false;
 
+  /** The same page, outside the pool. */
+  static copyOf({ bytes, file, fork, block }: Frame): Frame {
+    const copy = Object.assign(new Frame(), { file, fork, block });
+    copy.bytes.set(bytes);
+    return copy;
+  }
+
   /** Records that the WAL record ending at `lsn` changed the page. */
   changedAt(lsn: Lsn): void {
     setPageLsn(this.view, lsn);
     this.dirty = true;
+    this.isNew = false;
     this.referenced = true;
   }
 }

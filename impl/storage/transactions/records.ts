@@ -1,13 +1,14 @@
 /** The WAL records of a transaction that touch no page. Times are zero: nothing reads the clock. */
-import { isLeft } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
-import { DamageError } from '../../disk/damage.js';
+import { integer } from '../../../traces/language/codec.js';
+import { DamageError, parseStored } from '../../disk/damage.js';
 import { memoryOf } from '../../wal/bytes.js';
 import { formatLsn, type Lsn } from '../../wal/lsn.js';
 import type { WalRecord } from '../../wal/reader.js';
 import type { RecordBuilder } from '../../wal/record-builder.js';
 import { DATABASE, FILE_NODE_BYTES, readFileNode, writeFileNode } from '../../wal/record-layout.js';
 import { HAS_INFO, RECORD } from '../../wal/record-types.js';
+import { WAL_DIRECTORY } from '../../wal/segments.js';
 import type { EntryChanges, FileId } from '../api.js';
 import { INIT_FORK, MAIN_FORK } from '../pages/fork.js';
 import type { Xid } from './status.js';
@@ -75,11 +76,26 @@ const MESSAGE_PREFIX = 24;
 const PREFIX = 'bulkcheck\0';
 const MESSAGE_PAYLOAD = MESSAGE_PREFIX + PREFIX.length;
 
-const Changes = t.array(t.tuple([t.string, t.union([t.string, t.null])]));
+const Pages = integer(0, 2 ** 32 - 1);
 
-/** A transactional logical message, holding the JSON pairs `[key, text or null]`. */
-export function logEntries(records: RecordBuilder, xid: Xid, changes: EntryChanges): void {
-  const payload = JSON.stringify([...changes]);
+/** A file that a commit syncs in place of logging it: its id, and its heap's and map's pages. */
+const SyncedFile = t.tuple([Pages, Pages, Pages]);
+export type SyncedFile = t.TypeOf<typeof SyncedFile>;
+
+const Payload = t.type({
+  changes: t.array(t.tuple([t.string, t.union([t.string, t.null])])),
+  synced: t.array(SyncedFile),
+});
+
+/** What a commit means beyond what PostgreSQL's records can say. */
+export interface Message {
+  readonly changes: EntryChanges;
+  readonly synced: readonly SyncedFile[];
+}
+
+/** A transactional logical message in JSON, where a change is the pair `[key, text or null]`. */
+export function logMessage(records: RecordBuilder, xid: Xid, { changes, synced }: Message): void {
+  const payload = JSON.stringify({ changes: [...changes], synced });
   const payloadBytes = Buffer.byteLength(payload);
   const bytes = Buffer.alloc(MESSAGE_PAYLOAD + payloadBytes);
   bytes.writeUInt32LE(DATABASE, MESSAGE_DATABASE);
@@ -90,10 +106,15 @@ export function logEntries(records: RecordBuilder, xid: Xid, changes: EntryChang
   records.plainRecord(RECORD.message, xid, bytes);
 }
 
-export function decodeEntries(record: WalRecord): EntryChanges {
-  const changes = Changes.decode(JSON.parse(record.main.bytes.toString('utf8', MESSAGE_PAYLOAD)));
-  if (isLeft(changes)) {
-    throw new DamageError(`the WAL record at ${formatLsn(record.start)} is no catalog change`);
+export function decodeMessage({ main, start }: WalRecord): Message {
+  const payload = parseStored(main.bytes.toString('utf8', MESSAGE_PAYLOAD));
+  if (!Payload.is(payload)) {
+    throw new DamageError(`${WAL_DIRECTORY}: the message at ${formatLsn(start)} is malformed`);
   }
-  return new Map(changes.right.map(([key, text]) => [key, text ?? undefined]));
+  const changes = new Map(payload.changes.map(([key, text]) => [key, text ?? undefined]));
+  return { changes, synced: payload.synced };
+}
+
+export function decodeEntries(record: WalRecord): EntryChanges {
+  return decodeMessage(record).changes;
 }

@@ -43,6 +43,8 @@ export class TransactionStatus {
   }
 
   abort(xid: Xid): void {
+    // Its rows may lie in a file that skipped the WAL, and that its parent goes on to commit.
+    this.reserve(xid);
     this.running.delete(xid);
   }
 

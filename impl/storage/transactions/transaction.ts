@@ -26,8 +26,9 @@ import { deleteTuple } from '../heap/delete.js';
 import { blockOf, lineOf, tupleLength, tupleOffset, usedLinePointer } from '../heap/heap-page.js';
 import { Inserter } from '../heap/inserter.js';
 import { Scan } from '../heap/scan.js';
+import { secureNewFiles } from '../heap/skipped-wal.js';
 import { applyAbort, applyCommit } from './endings.js';
-import { logCreate, logEnding, logEntries } from './records.js';
+import { logCreate, logEnding, logMessage } from './records.js';
 import { NO_XID, type Xid } from './status.js';
 import { Visibility } from './visibility.js';
 
@@ -84,16 +85,13 @@ export class LoggedTransaction implements Transaction {
   }
 
   createFile(persistence: Persistence = 'logged'): FileId {
-    const { files, records } = this.cluster;
+    const { files, records, options } = this.cluster;
     const level = this.innermost();
-    const { id, creator, logged } = files.add(
-      files.nextId,
-      this.xidOf(level),
-      persistence === 'logged',
-    );
-    level.created.add(id);
-    logCreate(records, creator, id, logged);
-    return id;
+    const file = files.add(files.nextId, this.xidOf(level), persistence === 'logged');
+    if (options.walSkipThresholdBytes !== undefined) file.logsChanges = false;
+    level.created.add(file.id);
+    logCreate(records, file.creator, file.id, file.logged);
+    return file.id;
   }
 
   dropFile(file: FileId): void {
@@ -174,7 +172,9 @@ export class LoggedTransaction implements Transaction {
     if (top.xid === NO_XID && top.dropped.size === 0 && changes.size === 0) return;
     const xid = top.xid === NO_XID ? cluster.status.start() : top.xid;
     const ending = { xid, subxids: top.released, dropped: [...top.dropped] };
-    if (changes.size > 0) logEntries(cluster.records, xid, changes);
+    const kept = [...top.created].filter((file) => !top.dropped.has(file));
+    const synced = secureNewFiles(cluster, xid, kept);
+    if (changes.size + synced.length > 0) logMessage(cluster.records, xid, { changes, synced });
     const commitLsn = logEnding(cluster.records, 'commit', ending);
     // Nobody may learn of the commit, and no dropped file may go, before the record is durable.
     cluster.wal.flush(commitLsn);

@@ -1,0 +1,75 @@
+/**
+ * Under `wal_level=minimal`, changes to a file that the transaction made are not logged: if the
+ * transaction does not commit, the whole file goes. The commit makes up for the missing records:
+ *
+ *   under the threshold   log each page as an image, in XLOG/FPI records     \  then COMMIT, and
+ *   otherwise             write and sync file and name, and log its length   /  log as usual
+ *
+ * All of the file's changes skip the WAL or none do, so redo never lays an older record over a page
+ * that was synced. A synced page has LSN 0, which is before every checkpoint, so its first logged
+ * change carries an image. A checkpoint in between only writes some pages early.
+ */
+import { PAGE_BYTES } from '../../wal/framing.js';
+import type { WalRecord } from '../../wal/reader.js';
+import { RECORD } from '../../wal/record-types.js';
+import type { FileId } from '../api.js';
+import type { Cluster } from '../cluster.js';
+import type { Fork } from '../pages/fork.js';
+import { Frame } from '../pages/frame.js';
+import type { SyncedFile } from '../transactions/records.js';
+import type { Xid } from '../transactions/status.js';
+import { type Heaps, referenceImage, redoPage, writeImage } from './page-log.js';
+
+/** The most blocks that PostgreSQL lets a record refer to. */
+const IMAGES_PER_RECORD = 32;
+const MAX_BLOCK_HEADER_BYTES = 32;
+
+/**
+ * Secures those of the files that have skipped the WAL, and returns the ones that it synced. The
+ * commit record must follow with no checkpoint before it.
+ */
+export function secureNewFiles(cluster: Cluster, xid: Xid, ids: readonly FileId[]): SyncedFile[] {
+  const { files, options } = cluster;
+  const synced: SyncedFile[] = [];
+  for (const file of ids.map((id) => files.get(id))) {
+    if (file.logsChanges || !file.logged) continue;
+    file.logsChanges = true;
+    const { id, heap, map } = file;
+    if (heap.pages === 0) continue;
+    if ((heap.pages + map.pages) * PAGE_BYTES < (options.walSkipThresholdBytes ?? 0)) {
+      for (const fork of [heap, map]) logImages(cluster, xid, fork);
+    } else {
+      synced.push([id, heap.pages, map.pages]);
+    }
+  }
+  if (synced.length > 0) files.persistOnly(synced.map(([id]) => id));
+  return synced;
+}
+
+export function redoImages(heaps: Heaps, { blocks, end }: WalRecord): void {
+  for (const reference of blocks) redoPage(heaps, reference, end, () => {});
+}
+
+/** Without the lengths, a file that has lost its end would pass for a shorter one. */
+export function redoSynced({ files }: Heaps, synced: readonly SyncedFile[]): void {
+  for (const [id, heapPages, mapPages] of synced) {
+    const { heap, map } = files.get(id);
+    heap.pages = heapPages;
+    map.pages = mapPages;
+  }
+}
+
+function logImages({ pool, records }: Cluster, xid: Xid, fork: Fork): void {
+  for (let first = 0; first < fork.pages; first += IMAGES_PER_RECORD) {
+    const length = Math.min(IMAGES_PER_RECORD, fork.pages - first);
+    // Copies, since the pool may be smaller than a record, and must not evict while one is built.
+    const pages = Array.from({ length }, (_, i) =>
+      Frame.copyOf(pool.read(fork, first + i, first + length)),
+    );
+    records.begin(length * (PAGE_BYTES + MAX_BLOCK_HEADER_BYTES));
+    pages.forEach((page, id) => referenceImage(records, id, page));
+    for (const page of pages) writeImage(records, page);
+    const lsn = records.finish(RECORD.pageImages, xid);
+    for (const { block } of pages) pool.read(fork, block).changedAt(lsn);
+  }
+}

@@ -1,0 +1,13 @@
+export interface Violation {
+  /** Stays the same while a trace shrinks. */
+  readonly property:
+    | 'no-damage'
+    | 'stray-files'
+    | 'frozen-rows'
+    | 'visibility-map'
+    | 'toast-pointers'
+    | 'redo'
+    | 'recovering-twice';
+  /** One line, which names the file and block if there is one. */
+  readonly detail: string;
+}
