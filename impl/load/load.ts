@@ -56,7 +56,7 @@ function execute(
   nesting?: Nesting,
 ): number {
   const { work } = statement;
-  const plan = planLoad(work.catalog, load, options.strategy);
+  const plan = planLoad(load, options.strategy);
   const triggers = new TriggerRunner(work, nesting?.depth ?? 0, (inner, insert, within) => {
     execute(inner, insert, options, within);
   });

@@ -34,6 +34,7 @@ describe.each(['adaptive', 'buffered'] as const)('%s', (strategy) => {
     ['volatileWhere', `INSERT INTO t SELECT g ${SERIES} WHERE so_far() < 9;`],
     ['volatileSelectList', `INSERT INTO t SELECT g, so_far() ${SERIES};`],
     ['volatileSelectList', `CREATE TABLE u AS SELECT so_far() ${SERIES};`],
+    ['volatileSelectList', `${VOLATILE_DEFAULT} INSERT INTO t SELECT g, so_far() + 9 ${SERIES};`],
     ['insertValues', 'INSERT INTO t VALUES (1), (2);'],
   ])('goes row by row for %s (%#)', async (reason, sql) => {
     const { report } = await run(sql);

@@ -7,8 +7,7 @@
  *   a volatile default, WHERE or select list     a serial default, a CHECK, a generated column
  *                                                a subquery, which keeps its statement's snapshot
  */
-import type { Catalog, Table } from '../../traces/binder/catalog.js';
-import { defaultOf } from '../../traces/binder/defaults.js';
+import type { Table } from '../../traces/binder/catalog.js';
 import type { Load } from '../../traces/binder/plan.js';
 import { type Scalar, partsOf, seesOwnRows } from '../../traces/expressions/scalar.js';
 import type { Strategy } from '../../traces/language/settings.js';
@@ -30,10 +29,10 @@ export interface LoadPlan {
   readonly strategy: Strategy;
 }
 
-export function planLoad(catalog: Catalog, load: Load, strategy: Strategy): LoadPlan {
+export function planLoad(load: Load, strategy: Strategy): LoadPlan {
   const reason =
     reasonInTriggers(load.table) ??
-    reasonInExpressions(catalog, load) ??
+    reasonInExpressions(load) ??
     (load.source.kind === 'values' ? 'insertValues' : undefined) ??
     (strategy === 'single' ? 'singleStrategy' : undefined);
   if (reason !== undefined) return { method: 'single', reason, strategy: 'single' };
@@ -52,8 +51,8 @@ function reasonInTriggers(target: Table): Reason | undefined {
   return hasTransitionTable && target.partitionBy ? 'transitionTable' : undefined;
 }
 
-function reasonInExpressions(catalog: Catalog, load: Load): Reason | undefined {
-  const { table, source, columns, where } = load;
+function reasonInExpressions(load: Load): Reason | undefined {
+  const { source, columns, where } = load;
   const query = source.kind === 'query' ? source.query : undefined;
   if (columns.some(seesOwnRows)) return 'volatileDefault';
   if ([where, query?.where].some((test) => test && seesOwnRows(test))) return 'volatileWhere';
@@ -61,8 +60,7 @@ function reasonInExpressions(catalog: Catalog, load: Load): Reason | undefined {
   const volatileAt = query?.outputs.findIndex(seesOwnRows) ?? -1;
   if (volatileAt < 0) return undefined;
   // The binder moves the defaults of a simple INSERT SELECT into its select list.
-  const column = table.columns[volatileAt];
-  const isDefault = column !== undefined && seesOwnRows(defaultOf(catalog, column));
+  const isDefault = source.kind === 'query' && source.defaults?.includes(volatileAt);
   return isDefault ? 'volatileDefault' : 'volatileSelectList';
 }
 

@@ -28,9 +28,10 @@ function passOf(action: Alteration): number {
 
 export function alterTable(
   change: Change,
-  { table: name, actions }: OperationOf<'alterTable'>,
+  { table: name, actions, matview }: OperationOf<'alterTable'>,
 ): void {
   const table = openTable(change.catalog, name);
+  if (matview && !table.view?.materialized) throw new SqlError('wrongObjectType');
   const isStorageOnly = actions.every(
     ({ kind }) => kind === 'setStorage' || kind === 'setFillfactor',
   );

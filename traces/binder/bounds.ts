@@ -1,5 +1,5 @@
 /** Evaluates partition bounds and keeps siblings' bounds apart. Routing rows is not done here. */
-import { SqlError } from '../errors.js';
+import { SqlError, Unsupported } from '../errors.js';
 import { evaluate } from '../expressions/compile.js';
 import type { BoundDefinition, RangeLimit } from '../language/definition.js';
 import type { Expression } from '../language/expression.js';
@@ -7,6 +7,7 @@ import type { SqlType } from '../values/type.js';
 import { type Value, compareDatums } from '../values/value.js';
 import { type Bound, type Limit, type Table, columnNamed } from './catalog.js';
 import { coerce } from './coerce.js';
+import { mentionsCollation } from './collation.js';
 import { bindExpression } from './expression.js';
 import { CONSTANTS } from './scope.js';
 
@@ -45,6 +46,8 @@ export function bindBound(parent: Table, definition: BoundDefinition): Bound {
 }
 
 function constantOf(expression: Expression, type: SqlType): Value {
+  // Releases disagree on whether it must match the key's.
+  if (mentionsCollation(expression)) throw new Unsupported('COLLATE in a partition bound');
   return evaluate(coerce(bindExpression(expression, CONSTANTS), type, 'assign'), []);
 }
 

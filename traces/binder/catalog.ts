@@ -33,6 +33,8 @@ const Column = record(
     sequence: Name,
     generated: Expression,
     storage: StorageMode,
+    /** `derived` is either "C" or the default, as the query that made the column decided. */
+    collation: oneOf('C', 'derived'),
     /** A dropped column keeps its place, since old tuples still hold it. New ones hold NULL. */
     dropped: Flag,
     /** What a tuple stored before this column was added reads as, if not NULL. */

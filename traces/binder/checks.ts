@@ -7,6 +7,7 @@ import type { Expression } from '../language/expression.js';
 import { type Check, type Table, perTable } from './catalog.js';
 import type { Change } from './change.js';
 import { toCondition } from './coerce.js';
+import { checkCollatedAlike } from './collation.js';
 import { bindExpression } from './expression.js';
 import { byName, chooseName, isConstraintName } from './names.js';
 import { NO_ROW, rowScope } from './scope.js';
@@ -28,6 +29,7 @@ export const checksOf: (table: Table) => readonly Scalar[] = perTable((table) =>
 
 export function hasCheck(table: Table, { name, condition }: Check): boolean {
   const own = table.checks.find((check) => check.name === name);
+  if (own) checkCollatedAlike(own.condition, condition);
   return (
     own !== undefined &&
     isDeepStrictEqual(bindCheck(table, own.condition), bindCheck(table, condition))

@@ -17,12 +17,15 @@ export type Term =
   | Scalar
   /** A quoted literal or NULL, which takes its type from its place. */
   | { readonly kind: 'unknown'; readonly text: string | null }
-  /** A value of a type outside the language. It can be printed or cast, and no more. */
+  /** A value of a type outside the language. Only places that know of it take it. */
   | { readonly kind: 'foreign'; readonly typeName: 'numeric' | 'regclass'; readonly as: Scalar };
 
 /** The term as a scalar, reading an unknown literal as `fallback`. */
 export function settle(term: Term, fallback: SqlType = TEXT): Scalar {
-  if (term.kind === 'foreign') throw new Unsupported(`this use of a ${term.typeName} value`);
+  if (term.kind === 'foreign') {
+    const advice = term.typeName === 'regclass' ? ' (write tableoid::regclass::text)' : '';
+    throw new Unsupported(`this use of a ${term.typeName} value${advice}`);
+  }
   if (term.kind !== 'unknown') return term;
   return constant(fallback, term.text === null ? null : parseText(fallback, term.text));
 }

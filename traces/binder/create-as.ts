@@ -3,6 +3,7 @@ import { SqlError, Unsupported } from '../errors.js';
 import type { Scalar } from '../expressions/scalar.js';
 import type { OperationOf } from '../language/operation.js';
 import { expressionsOf } from '../language/select.js';
+import { isString } from '../values/type.js';
 import type { Column, Table } from './catalog.js';
 import type { Change } from './change.js';
 import { settle } from './coerce.js';
@@ -16,11 +17,12 @@ function settled({ outputs }: AnalysedQuery): Scalar[] {
   return outputs.map(({ term }) => settle(term));
 }
 
-function columnsOf({ outputs }: AnalysedQuery, names: readonly string[] = []): Column[] {
+function columnsOf({ outputs, collated }: AnalysedQuery, names: readonly string[] = []): Column[] {
   if (names.length > outputs.length) throw new SqlError('syntaxError');
   return outputs.map(({ name, term }, at) => ({
     name: names[at] ?? name,
     type: settle(term).type,
+    ...(collated && isString(settle(term).type.name) && { collation: 'derived' }),
   }));
 }
 

@@ -7,6 +7,7 @@ import { isInteger } from '../values/type.js';
 import { type Catalog, type Column, type Table, columnNamed, liveColumns } from './catalog.js';
 import type { Change } from './change.js';
 import { addCheck } from './checks.js';
+import { checkCollatable } from './collation.js';
 import { defaultOf, generationOf } from './defaults.js';
 import { addIndex, keysOf } from './indexes.js';
 import { checkDistinct, chooseName, claimName, isTaken } from './names.js';
@@ -48,7 +49,9 @@ export function newTable(
   };
 }
 
-export function columnOf({ serial, ...column }: ColumnDefinition): Column {
+export function columnOf({ serial, collated, ...written }: ColumnDefinition): Column {
+  if (collated) checkCollatable(written.type);
+  const column: Column = collated ? { ...written, collation: 'C' } : written;
   if ([serial, column.default, column.generated].filter(Boolean).length > 1)
     throw new SqlError('syntaxError');
   return serial ? { ...column, notNull: true } : column;

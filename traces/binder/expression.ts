@@ -1,11 +1,17 @@
 /** Resolves the names and types in an expression. Constants are folded later, as in PostgreSQL. */
 import { SqlError } from '../errors.js';
 import { constant } from '../expressions/scalar.js';
-import type { Expression, Operator, UnaryOperator } from '../language/expression.js';
+import {
+  type Expression,
+  type Operator,
+  type UnaryOperator,
+  isCollated,
+} from '../language/expression.js';
 import { fitsInteger } from '../values/integer.js';
 import { BOOL, INT4, INT8 } from '../values/type.js';
 import { canonicalInt } from '../values/value.js';
-import { type Term, coerce, printable, toCondition } from './coerce.js';
+import { type Term, coerce, printable, settle, toCondition } from './coerce.js';
+import { checkCollatable } from './collation.js';
 import {
   apply,
   bindArithmetic,
@@ -17,6 +23,12 @@ import {
 import type { Scope } from './scope.js';
 
 export function bindExpression(expression: Expression, scope: Scope): Term {
+  const term = bindUncollated(expression, scope);
+  if (isCollated(expression)) checkCollatable(settle(term).type);
+  return term;
+}
+
+function bindUncollated(expression: Expression, scope: Scope): Term {
   switch (expression.kind) {
     case 'null':
       return { kind: 'unknown', text: null };

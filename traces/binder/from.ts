@@ -54,6 +54,10 @@ function bindView(
   outer: Scope,
 ): BoundFrom {
   const { items, from, where }: Select = view.view!.query;
+  // The planner keeps such a view apart, so its other columns are no constants to the outer query.
+  if (from?.kind === 'series' && from.inSelectList && items.length > 1) {
+    throw new Unsupported('reading a view that selects generate_series beside other columns');
+  }
   const inner = bindFrom({ catalog, ...(reads && { reads }) }, from, NO_ROW);
   const values = items.flatMap((item) => (item.kind === 'star' ? [] : [item.value]));
   return {

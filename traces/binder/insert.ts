@@ -57,7 +57,9 @@ function throughViews(catalog: Catalog, target: Target): Target {
   const { from, items } = target.table.view!.query;
   const names = target.positions.flatMap((position) => {
     const item = items[position]!;
-    return item.kind === 'expression' && item.value.kind === 'column' ? [item.value.name] : [];
+    return item.kind === 'expression' && item.value.kind === 'column' && !item.value.collated
+      ? [item.value.name]
+      : [];
   });
   const table = from?.kind === 'table' ? tableNamed(catalog, from.name) : undefined;
   if (
@@ -141,10 +143,18 @@ function bindQuery(context: Context, whole: Target, insert: InsertSelect): Feed 
   const stored = analysed.outputs.map(({ term }, at) => coerce(term, supplied[at]!.type, 'assign'));
   if (supplied.some((column) => column.generated)) throw new SqlError('generatedAlways');
 
-  if (insert.query.orderBy === undefined && !analysed.aggregated && !stored.some(seesOwnRows)) {
+  const { from, orderBy } = insert.query;
+  const selectsSeries = from?.kind === 'series' && from.inSelectList;
+  if (
+    orderBy === undefined &&
+    !selectsSeries &&
+    !analysed.aggregated &&
+    !stored.some(seesOwnRows)
+  ) {
     // The planner merges such a query into the INSERT, so its outputs run in table order.
     const query = analysed.plan(completeRow(catalog, target, stored));
-    return { source: { kind: 'query', query }, columns: wholeRow(target.table) };
+    const defaults = [...query.outputs.keys()].filter((at) => !target.positions.includes(at));
+    return { source: { kind: 'query', query, defaults }, columns: wholeRow(target.table) };
   }
   // Any other query makes its rows first, and the casts and defaults come on top.
   const outputs = analysed.outputs.map(({ term }) => printable(term));

@@ -15,7 +15,7 @@ import {
   isString,
   isTemporal,
 } from '../values/type.js';
-import { type Term, coerce, settle } from './coerce.js';
+import { type Term, coerce, printable, settle } from './coerce.js';
 
 export function apply(name: StrictFunction, type: SqlType, ...args: Scalar[]): Scalar {
   return { kind: 'apply', name, type, args };
@@ -46,14 +46,17 @@ export function bindArithmetic(name: Arithmetic, left: Term, right: Term): Scala
     const args = [settle(left, a), settle(right, b)];
     return apply(name, result, ...(a.name === 'date' ? args : args.reverse()));
   }
-  // These can select an operator of a type outside the language, such as jsonb or interval.
   const isGuess = left.kind === 'unknown' || right.kind === 'unknown';
+  // An integer, an interval or a time can each be added to a date.
+  if (name === '+' && isGuess && a.name === 'date') throw new SqlError('ambiguousFunction');
+  // These can select an operator of a type outside the language, such as jsonb or interval.
   const bothTemporal = isTemporal(a.name) && isTemporal(b.name);
   if (
     (name === '-' && (left.kind === 'unknown' || bothTemporal)) ||
     (name === '+' && isGuess && bothTemporal)
   ) {
-    throw new Unsupported(`the operator ${a.name} ${name} ${b.name}`);
+    const [first, second] = [left, right].map((side) => typeOf(side)?.name ?? 'untyped literal');
+    throw new Unsupported(`the operator ${first} ${name} ${second}`);
   }
   throw new SqlError('undefinedFunction');
 }
@@ -72,7 +75,16 @@ export function bindNegation(operand: Term): Scalar {
   return apply('negate', type, settle(operand));
 }
 
+/** A sum of bigint is a numeric to PostgreSQL, but always a whole number. */
+function isWideSum(term: Term): boolean {
+  return term.kind === 'foreign' && term.typeName === 'numeric' && term.as.kind === 'column';
+}
+
 export function bindComparison(name: Comparison, left: Term, right: Term): Scalar {
+  if (isWideSum(left) || isWideSum(right)) {
+    const sides = [left, right].map(printable);
+    if (sides.every(({ type }) => isInteger(type.name))) return apply(name, BOOL, ...sides);
+  }
   const args = [settle(left, typeOf(right)), settle(right, typeOf(left))];
   const [a, b] = args.map(({ type }) => type.name);
   const bothAre = (test: (name: TypeName) => boolean): boolean => test(a!) && test(b!);

@@ -13,6 +13,7 @@ import {
 } from './catalog.js';
 import type { Change } from './change.js';
 import { hasCheck } from './checks.js';
+import { checkSameCollation } from './collation.js';
 import { addConstraints, checkPartitionKey, newTable } from './create-table.js';
 import { defaultOf, generationOf } from './defaults.js';
 import { inheritIndex } from './indexes.js';
@@ -72,6 +73,7 @@ function matchesColumn(table: Table, wanted: Column): boolean {
   const own = liveColumns(table).find(({ name }) => name === wanted.name);
   if (own === undefined || (wanted.notNull && !own.notNull)) return false;
   if (own.type.name !== wanted.type.name || own.type.length !== wanted.type.length) return false;
+  checkSameCollation(own, wanted);
   if (own.generated && !wanted.generated) {
     throw new Unsupported("a partition's generated column that is plain in its parent");
   }

@@ -63,7 +63,8 @@ export interface Load {
 
 export type Source = Readonly<
   | { kind: 'values'; rows: readonly (readonly Scalar[])[] }
-  | { kind: 'query'; query: Query }
+  /** `defaults` are the positions of the outputs that the binder added from columns' defaults. */
+  | { kind: 'query'; query: Query; defaults?: readonly number[] }
   | { kind: 'copy'; data: CopyData; format: CopyFormat; fields: readonly SqlType[] }
 >;
 

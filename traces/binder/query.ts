@@ -3,12 +3,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { SqlError, Unsupported } from '../errors.js';
 import { fold } from '../expressions/fold.js';
 import { type Scalar, seesOwnRows } from '../expressions/scalar.js';
-import type { Expression } from '../language/expression.js';
-import type { Ordering, Select, SelectItem } from '../language/select.js';
+import { type Expression, isCollated } from '../language/expression.js';
+import { type Ordering, type Select, type SelectItem, placesSeries } from '../language/select.js';
 import { fitsInteger } from '../values/integer.js';
 import { Aggregation } from './aggregation.js';
 import type { Table } from './catalog.js';
 import { type Term, printable, settle, toCondition } from './coerce.js';
+import { derivesCollation } from './collation.js';
 import { bindExpression } from './expression.js';
 import { bindFrom, both } from './from.js';
 import type { Query, SortKey } from './plan.js';
@@ -24,6 +25,8 @@ export interface Output {
 export interface AnalysedQuery {
   readonly outputs: readonly Output[];
   readonly aggregated: boolean;
+  /** Whether its strings may have an explicit collation. */
+  readonly collated: boolean;
   /** The query as a view keeps it. */
   readonly definition: NonNullable<Table['view']>;
   /** Folds the constants, which PostgreSQL does only after it has analysed the whole statement. */
@@ -31,6 +34,7 @@ export interface AnalysedQuery {
 }
 
 export function analyseQuery(context: Context, select: Select): AnalysedQuery {
+  if (!placesSeries(select)) throw new Unsupported('generate_series outside FROM');
   const from = bindFrom(context, select.from, statementScope(context));
   const reads = new Set<string>();
   const scope: Scope = {
@@ -59,6 +63,10 @@ export function analyseQuery(context: Context, select: Select): AnalysedQuery {
       value,
     }));
   });
+  // Such a literal no longer takes its type from the column that it goes into.
+  if (items.some(({ value }) => value.kind === 'string' && value.collated)) {
+    throw new Unsupported('COLLATE on a bare literal in a select list');
+  }
   const outputs = items.map(({ value, alias }): Output => ({
     name: alias ?? nameOf(value) ?? '?column?',
     term: bindExpression(value, aggregation.scope),
@@ -83,7 +91,8 @@ export function analyseQuery(context: Context, select: Select): AnalysedQuery {
     return query;
   };
   const definition = { query: { ...select, items }, reads: [...reads] };
-  return { outputs, aggregated: aggregates.length > 0, definition, plan };
+  const collated = derivesCollation(context.catalog, select);
+  return { outputs, aggregated: aggregates.length > 0, collated, definition, plan };
 }
 
 /** A SELECT whose rows go to the client, which can take values of any type. */
@@ -105,6 +114,7 @@ function bindOrdering(ordering: Ordering, outputs: readonly Output[], scope: Sco
 
 /** In ORDER BY, a number or a bare name means an output column before it means an expression. */
 function outputMeant(key: Expression, outputs: readonly Output[]): Output | undefined {
+  if (isCollated(key)) return undefined;
   if (key.kind === 'integer' && fitsInteger('int4', Math.abs(Number(key.digits)))) {
     const output = outputs[Number(key.digits) - 1];
     if (output === undefined) throw new SqlError('invalidColumnReference');

@@ -61,11 +61,9 @@ function bindBlock(context: Context, instructions: readonly Instruction[]): Acti
           ifFalse: bindBlock(context, instruction.ifFalse),
         };
       case 'raise': {
-        const bindArgument = (arg: Expression): Scalar =>
-          fold(printable(bindExpression(arg, statementScope(context))));
         return {
           kind: 'raise',
-          args: once(() => instruction.args.map(bindArgument)),
+          args: once(() => instruction.args.flatMap((arg) => bindRaised(context, arg))),
           fatal: instruction.level === 'exception',
         };
       }
@@ -73,6 +71,19 @@ function bindBlock(context: Context, instructions: readonly Instruction[]): Acti
         return instruction;
     }
   });
+}
+
+const TRIGGER_VARIABLE =
+  /^tg_(name|when|level|op|relid|relname|table_name|table_schema|nargs|argv)$/;
+
+/** A message is never printed, so a bare variable, which cannot fail, needs no value. */
+function bindRaised(context: Context, arg: Expression): Scalar[] {
+  if (arg.kind === 'column' && !arg.qualifier && !arg.collated) {
+    // This refuses a statement trigger, which has no NEW.
+    if (arg.name === 'new') newRowTable(context);
+    if (arg.name === 'new' || TRIGGER_VARIABLE.test(arg.name)) return [];
+  }
+  return [fold(printable(bindExpression(arg, statementScope(context))))];
 }
 
 function bindAssignment(

@@ -4,10 +4,10 @@ import { SqlType } from '../values/type.js';
 import { Flag, Name, integer, list, nonEmpty, oneOf, record, variants } from './codec.js';
 import { Expression } from './expression.js';
 
-/** `serial` marks an integer column written as smallserial, serial or bigserial. */
+/** `serial` marks an integer column written as smallserial, serial or bigserial. `collated` is COLLATE "C". */
 export const ColumnDefinition = record(
   { name: Name, type: SqlType },
-  { notNull: Flag, default: Expression, serial: Flag, generated: Expression },
+  { notNull: Flag, default: Expression, serial: Flag, generated: Expression, collated: Flag },
 );
 export type ColumnDefinition = t.TypeOf<typeof ColumnDefinition>;
 

@@ -1,7 +1,7 @@
 /** Expressions as written, before names and types are resolved. */
 import * as t from 'io-ts';
 import { SqlType } from '../values/type.js';
-import { Name, Text, list, oneOf, record, variants, where } from './codec.js';
+import { Flag, Name, Text, list, oneOf, record, variants, where } from './codec.js';
 
 const Operator = oneOf('+', '-', '*', '/', '%', '||', '=', '<>', '<', '<=', '>', '>=', 'and', 'or');
 export type Operator = t.TypeOf<typeof Operator>;
@@ -16,18 +16,19 @@ export type Builtin = t.TypeOf<typeof Builtin>;
 
 const Digits = where(t.string, 'an integer in decimal', (text) => /^(0|-?[1-9]\d*)$/.test(text));
 
+/** The kinds that can be strings may be `collated`, which is COLLATE "C" around the whole. */
 export type Expression = Readonly<
   | { kind: 'null' }
   | { kind: 'boolean'; value: boolean }
   | { kind: 'integer'; digits: string }
-  | { kind: 'string'; value: string }
-  | { kind: 'column'; name: string; qualifier?: string }
+  | { kind: 'string'; value: string; collated?: true }
+  | { kind: 'column'; name: string; qualifier?: string; collated?: true }
   /** `tableoid::regclass`: the name of the leaf that holds the row. */
   | { kind: 'leafName' }
   | { kind: 'unary'; operator: UnaryOperator; operand: Expression }
-  | { kind: 'binary'; operator: Operator; left: Expression; right: Expression }
-  | { kind: 'cast'; operand: Expression; type: SqlType }
-  | { kind: 'call'; name: Builtin; args: readonly Expression[] }
+  | { kind: 'binary'; operator: Operator; left: Expression; right: Expression; collated?: true }
+  | { kind: 'cast'; operand: Expression; type: SqlType; collated?: true }
+  | { kind: 'call'; name: Builtin; args: readonly Expression[]; collated?: true }
   /** `(SELECT count(*) FROM table)` */
   | { kind: 'rowCount'; table: string }
   /** A call of a function that the trace created. */
@@ -39,17 +40,21 @@ export const Expression: t.Type<Expression, unknown> = t.recursion('expression',
     null: record({}),
     boolean: record({ value: t.boolean }),
     integer: record({ digits: Digits }),
-    string: record({ value: Text }),
-    column: record({ name: Name }, { qualifier: Name }),
+    string: record({ value: Text }, { collated: Flag }),
+    column: record({ name: Name }, { qualifier: Name, collated: Flag }),
     leafName: record({}),
     unary: record({ operator: UnaryOperator, operand: Expression }),
-    binary: record({ operator: Operator, left: Expression, right: Expression }),
-    cast: record({ operand: Expression, type: SqlType }),
-    call: record({ name: Builtin, args: list(Expression) }),
+    binary: record({ operator: Operator, left: Expression, right: Expression }, { collated: Flag }),
+    cast: record({ operand: Expression, type: SqlType }, { collated: Flag }),
+    call: record({ name: Builtin, args: list(Expression) }, { collated: Flag }),
     rowCount: record({ table: Name }),
     userCall: record({ name: Name }),
   }),
 );
+
+export function isCollated(expression: Expression): boolean {
+  return 'collated' in expression;
+}
 
 export function operandsOf(expression: Expression): readonly Expression[] {
   if ('operand' in expression) return [expression.operand];

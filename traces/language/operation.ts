@@ -40,7 +40,8 @@ export const Operation = variants('operation', {
     },
   ),
   attachPartition: record({ table: Name, parent: Name, bound: BoundDefinition }),
-  alterTable: record({ table: Name, actions: nonEmpty(Alteration) }),
+  /** `matview` marks ALTER MATERIALIZED VIEW. */
+  alterTable: record({ table: Name, actions: nonEmpty(Alteration) }, { matview: Flag }),
   createIndex: record({ table: Name, columns: nonEmpty(Name) }, { name: Name, unique: Flag }),
   createView: record({ view: Name, query: Select }, { columns: nonEmpty(Name) }),
   createFunction: record({ name: Name, body: FunctionBody }, { orReplace: Flag }),

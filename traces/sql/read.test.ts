@@ -93,7 +93,7 @@ it.each([
   ],
   [
     'ALTER MATERIALIZED VIEW m ALTER v SET STORAGE main, SET (fillfactor = 10)',
-    'ALTER TABLE m ALTER v SET STORAGE MAIN, SET (fillfactor = 10)',
+    'ALTER MATERIALIZED VIEW m ALTER COLUMN v SET STORAGE MAIN, SET (fillfactor = 10)',
   ],
   ['CREATE INDEX ON t USING btree (a ASC, b DESC NULLS LAST)', 'CREATE INDEX ON t (a, b)'],
   ['DROP TABLE public.t RESTRICT; DROP FUNCTION f', 'DROP TABLE t; DROP FUNCTION f()'],

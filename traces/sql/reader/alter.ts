@@ -25,7 +25,7 @@ export function readAlterTable({ objtype, relation, cmds = [] }: AlterTableStmt)
     if (command.subtype === 'AT_AttachPartition') return readAttach(table, command);
     actions.push(readAction(command));
   }
-  return { kind: 'alterTable', table, actions };
+  return { kind: 'alterTable', table, actions, ...(ofMatview && { matview: true }) };
 }
 
 function readAttach(parent: string, { def }: AlterTableCmd): TraceStatement {

@@ -4,7 +4,7 @@ import type { ColumnDefinition, ColumnOptions, Constraint } from '../../language
 import type { Expression } from '../../language/expression.js';
 import { SERIALS } from '../serial.js';
 import { constructOf } from './constructs.js';
-import { readExpression, readType } from './expression.js';
+import { readCollation, readExpression, readType } from './expression.js';
 import { open, readWords, refuse } from './nodes.js';
 import { ignore } from './watch.js';
 
@@ -19,7 +19,11 @@ export function readColumn(node: pg.ColumnDef): Constrained<ColumnDefinition> {
   const type = serial ? { name: serial } : readType(node.typeName);
   const { column, constraints } = readClauses(node);
   const { name, ...clauses } = column;
-  return { column: { name, type, ...(serial && { serial: true }), ...clauses }, constraints };
+  const collation = node.collClause && readCollation(node.collClause);
+  return {
+    column: { name, type, ...(serial && { serial: true }), ...clauses, ...collation },
+    constraints,
+  };
 }
 
 export function readPartitionColumn(node: pg.ColumnDef): Constrained<ColumnOptions> {

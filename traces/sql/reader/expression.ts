@@ -2,13 +2,20 @@ import type {
   A_Const,
   A_Expr,
   BoolExpr,
+  CollateClause,
   FuncCall,
   Node,
   SubLink,
   TypeCast,
   TypeName,
 } from 'libpg-query';
-import type { Builtin, Expression, Operator } from '../../language/expression.js';
+import {
+  type Builtin,
+  type Expression,
+  type Operator,
+  isCollated,
+} from '../../language/expression.js';
+import { SERIES } from '../../language/select.js';
 import { SqlType } from '../../values/type.js';
 import { constructOf } from './constructs.js';
 import { open, readBuiltinName, readTableName, readWords, refuse, refuseNode } from './nodes.js';
@@ -25,6 +32,7 @@ export function readExpression(node: Node | undefined): Expression {
   if ('BoolExpr' in node) return readLogic(node.BoolExpr);
   if ('TypeCast' in node) return readCast(node.TypeCast);
   if ('FuncCall' in node) return readCall(node.FuncCall);
+  if ('CollateClause' in node) return readCollated(node.CollateClause);
   if ('SubLink' in node) return readRowCount(node.SubLink);
   if ('NullTest' in node) {
     const operator = node.NullTest.nulltesttype === 'IS_NULL' ? 'isNull' : 'isNotNull';
@@ -43,6 +51,32 @@ export function readType(typeName: TypeName | undefined): SqlType {
   const length = readExpression(modifier);
   if (length.kind !== 'integer') refuse(constructOf('typmods'));
   return { ...type, length: Number(length.digits) };
+}
+
+export function readCollation({ collname }: CollateClause): { collated: true } {
+  return readBuiltinName(collname) === 'C'
+    ? { collated: true }
+    : refuse('a collation other than "C"');
+}
+
+/** `count(*)`, or `count(1)`, which counts the same rows. */
+export function countsRows(value: Expression): boolean {
+  if (value.kind !== 'call' || value.name !== 'count' || isCollated(value)) return false;
+  return value.args.length <= 1 && value.args.every(({ kind }) => kind === 'integer');
+}
+
+function readCollated(clause: CollateClause): Expression {
+  const operand = readExpression(clause.arg);
+  switch (operand.kind) {
+    case 'string':
+    case 'column':
+    case 'binary':
+    case 'cast':
+    case 'call':
+      return { ...operand, ...readCollation(clause) };
+    default:
+      return refuse('COLLATE on anything but a string');
+  }
 }
 
 function readConstant(constant: A_Const): Expression {
@@ -100,8 +134,10 @@ function readLogic(node: BoolExpr): Expression {
 
 function readCast(cast: TypeCast): Expression {
   const operand = readExpression(cast.arg);
-  const ofTableOid = operand.kind === 'column' && operand.name === 'tableoid';
-  if (ofTableOid && readBuiltinName(cast.typeName?.names) === 'regclass') {
+  const ofTableOid = operand.kind === 'column' && operand.name === 'tableoid' && !operand.collated;
+  if (readBuiltinName(cast.typeName?.names) === 'regclass') {
+    if (!ofTableOid)
+      refuse('this cast to regclass (compare tableoid::regclass::text with a string)');
     return operand.qualifier === undefined ? { kind: 'leafName' } : refuse('a qualified tableoid');
   }
   return { kind: 'cast', operand, type: readType(cast.typeName) };
@@ -112,6 +148,7 @@ function readCall(call: FuncCall): Expression {
   const [own, another] = words.length === 2 && words[0] === 'public' ? words.slice(1) : words;
   if (own && !another && !call.args && !call.agg_star) return { kind: 'userCall', name: own };
   const written = readBuiltinName(call.funcname);
+  if (written === SERIES) refuse('generate_series outside FROM');
   const name = BUILTINS.find((known) => known === written) ?? refuse(`the function ${written}`);
   const args = (call.args ?? []).map(readExpression);
   if (name !== 'count' && call.agg_star) refuse(constructOf('agg_star'));
@@ -126,7 +163,7 @@ function readRowCount({ subLinkType, subselect }: SubLink): Expression {
   const source = fromClause?.[0];
   if (!target || another || whereClause || !source || !('RangeVar' in source)) return other();
   const value = readExpression(open(target, 'ResTarget').val);
-  if (value.kind !== 'call' || value.name !== 'count' || value.args.length > 0) return other();
+  if (!countsRows(value)) return other();
   // Nothing refers to the table, so its alias makes no difference.
   ignore(source.RangeVar.alias?.aliasname);
   return { kind: 'rowCount', table: readTableName(source.RangeVar) };

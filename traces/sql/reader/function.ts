@@ -4,6 +4,7 @@ import type { Expression } from '../../language/expression.js';
 import type { TraceStatement } from '../../language/operation.js';
 import type { FunctionBody } from '../../language/routine.js';
 import type { Select } from '../../language/select.js';
+import { countsRows } from './expression.js';
 import { ScriptFault } from './fault.js';
 import { open, readBuiltinName, readObjectName, readWords, refuse } from './nodes.js';
 import { optionsOf, textOf } from './options.js';
@@ -20,6 +21,7 @@ export function readCreateFunction(
 ): TraceStatement {
   if (create.is_procedure) refuse('CREATE PROCEDURE');
   if (create.parameters) refuse('a function with parameters');
+  // Such a body depends on its table, and the catalog records no dependency of a function.
   if (create.sql_body) refuse('a function body that is not a string');
   const name = readObjectName(readWords(create.funcname));
   const returns = readBuiltinName(create.returnType?.names ?? refuse('a function without RETURNS'));
@@ -78,12 +80,11 @@ function countedBy({ items: [item, another], from, where, orderBy }: Select): st
   if (item?.kind !== 'expression' || another || where || orderBy) return undefined;
   const value = withoutCast(item.value);
   if (from === undefined) return value.kind === 'rowCount' ? value.table : undefined;
-  const counts = value.kind === 'call' && value.name === 'count' && value.args.length === 0;
-  return counts && from.kind === 'table' ? from.name : undefined;
+  return countsRows(value) && from.kind === 'table' ? from.name : undefined;
 }
 
 function withoutCast(value: Expression): Expression {
-  return value.kind === 'cast' && ['int4', 'int8'].includes(value.type.name)
+  return value.kind === 'cast' && !value.collated && ['int4', 'int8'].includes(value.type.name)
     ? value.operand
     : value;
 }

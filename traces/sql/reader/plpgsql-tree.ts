@@ -40,11 +40,12 @@ export const If = t.intersection([
   }),
 ]);
 
+const RaiseOption = t.intersection([t.type({ expr: Sql }), t.partial({ opt_type: t.number })]);
 export const Raise = t.partial({
   elog_level: t.number,
   message: t.string,
   params: t.array(Sql),
-  options: t.UnknownArray,
+  options: t.array(t.type({ PLpgSQL_raise_option: RaiseOption })),
 });
 
 export const Block = t.partial({ body: Statements, exceptions: t.unknown });

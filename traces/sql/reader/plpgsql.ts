@@ -15,6 +15,8 @@ import * as pl from './plpgsql-tree.js';
 const ERROR_LEVEL = 21;
 /** NEW is the first variable of a trigger function. */
 const NEW_VARIABLE = 0;
+/** PostgreSQL's numbers for RAISE's DETAIL and HINT, which change no outcome. */
+const REMARKS: readonly number[] = [2, 3];
 
 type Branch = Omit<Extract<Instruction, { kind: 'if' }>, 'ifFalse'>;
 
@@ -93,7 +95,16 @@ function readIf(node: t.TypeOf<typeof pl.If>, line: number, bodyLine: number): I
 }
 
 function readRaise(node: t.TypeOf<typeof pl.Raise>, line: number): Instruction {
-  if (node.options) refuse('RAISE with USING');
+  const given = new Set<number>();
+  for (const { PLpgSQL_raise_option: option } of node.options ?? []) {
+    const { opt_type: type = 0, expr } = option;
+    if (!REMARKS.includes(type)) refuse('RAISE with an option other than HINT or DETAIL');
+    // A repeated option, or a NULL one, is an error of its own.
+    if (given.has(type)) refuse('a second HINT or DETAIL');
+    if (readValue(expr.PLpgSQL_expr.query, line).kind !== 'string')
+      refuse('a HINT or DETAIL that is not a quoted literal');
+    given.add(type);
+  }
   return {
     kind: 'raise',
     level: node.elog_level === ERROR_LEVEL ? 'exception' : 'notice',
@@ -104,8 +115,11 @@ function readRaise(node: t.TypeOf<typeof pl.Raise>, line: number): Instruction {
 
 function readReturn({ expr, retvarno }: t.TypeOf<typeof pl.Return>, line: number): Instruction {
   if (retvarno === NEW_VARIABLE) return { kind: 'return', value: 'new' };
-  const isNull = expr && readValue(expr.PLpgSQL_expr.query, line).kind === 'null';
-  return isNull ? { kind: 'return', value: 'null' } : refuse('RETURN of anything but NEW or NULL');
+  const value = expr && readValue(expr.PLpgSQL_expr.query, line);
+  if (value?.kind === 'null') return { kind: 'return', value: 'null' };
+  const isNew =
+    value?.kind === 'column' && value.name === 'new' && !value.qualifier && !value.collated;
+  return isNew ? { kind: 'return', value: 'new' } : refuse('RETURN of anything but NEW or NULL');
 }
 
 /** To PL/pgSQL, an expression is whatever may follow SELECT. */

@@ -1,20 +1,46 @@
-import type { Node, RangeFunction, SelectStmt, SortBy } from 'libpg-query';
-import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
+import type { FuncCall, Node, RangeFunction, SelectStmt, SortBy } from 'libpg-query';
+import {
+  type From,
+  type Ordering,
+  SERIES,
+  type Select,
+  type SelectItem,
+  placesSeries,
+} from '../../language/select.js';
 import { constructOf } from './constructs.js';
 import { readExpression } from './expression.js';
 import { open, readBuiltinName, readTableName, readWords, refuse } from './nodes.js';
 import { ignore } from './watch.js';
+
+type Series = Extract<From, { kind: 'series' }>;
 
 export function readSelect(select: SelectStmt): Select {
   if (select.op !== 'SETOP_NONE') refuse(constructOf(select.op ?? ''));
   if (select.valuesLists) refuse('VALUES outside INSERT');
   const targets = select.targetList ?? refuse('a SELECT without columns');
   const source = select.fromClause?.[0];
-  const from = source && readFrom(source);
-  const items = targets.map(readItem);
+  const calls = targets.map((target) => (source ? undefined : seriesCallIn(target)));
+  const [call, another] = calls.filter((each) => each !== undefined);
+  if (another) refuse('generate_series outside FROM');
+  const from: From | undefined = call
+    ? { ...readSeriesCall(call), inSelectList: true }
+    : source && readFrom(source);
+  const items = targets.map((target, at) => readItem(target, calls[at] !== undefined));
   const where = select.whereClause && readExpression(select.whereClause);
   const orderBy = select.sortClause?.map((node) => readOrdering(open(node, 'SortBy')));
-  return { items, ...(from && { from }), ...(where && { where }), ...(orderBy && { orderBy }) };
+  const query = {
+    items,
+    ...(from && { from }),
+    ...(where && { where }),
+    ...(orderBy && { orderBy }),
+  };
+  return placesSeries(query) ? query : refuse('generate_series outside FROM');
+}
+
+function seriesCallIn(target: Node): FuncCall | undefined {
+  const { val } = open(target, 'ResTarget');
+  const call = val && 'FuncCall' in val ? val.FuncCall : undefined;
+  return call && readBuiltinName(call.funcname) === SERIES ? call : undefined;
 }
 
 function readFrom(node: Node): From {
@@ -30,22 +56,28 @@ function readSeries(range: RangeFunction): From {
   ignore(definitions);
   const call = open(callNode, 'FuncCall');
   const name = readBuiltinName(call.funcname);
-  if (name !== 'generate_series') refuse(`the function ${name} in FROM`);
-  const [start, stop, step, extra] = (call.args ?? []).map(readExpression);
-  if (!start || !stop || extra) refuse('generate_series without two or three arguments');
+  if (name !== SERIES) refuse(`the function ${name} in FROM`);
+  const series = readSeriesCall(call);
   const alias = range.alias?.aliasname;
   const columnNode = range.alias?.colnames?.[0];
   const column = columnNode && open(columnNode, 'String').sval;
   const names = { ...(alias && { alias }), ...(column && { column }) };
-  return { kind: 'series', start, stop, ...(step && { step }), ...names };
+  return { ...series, ...names };
 }
 
-function readItem(node: Node): SelectItem {
+function readSeriesCall(call: FuncCall): Series {
+  const [start, stop, step, extra] = (call.args ?? []).map(readExpression);
+  if (!start || !stop || extra) refuse('generate_series without two or three arguments');
+  return { kind: 'series', start, stop, ...(step && { step }) };
+}
+
+function readItem(node: Node, isSeries: boolean): SelectItem {
   const target = open(node, 'ResTarget');
   const star = target.val && readStar(target.val);
   if (star) return { kind: 'star', ...star };
   const alias = target.name;
-  return { kind: 'expression', value: readExpression(target.val), ...(alias && { alias }) };
+  const value = isSeries ? ({ kind: 'column', name: SERIES } as const) : readExpression(target.val);
+  return { kind: 'expression', value, ...(alias && { alias }) };
 }
 
 /** Nothing, unless the node is `*` or `qualifier.*`. */

@@ -5,8 +5,8 @@ import { clauses } from './clauses.js';
 import { boundToSql, columnConstraintToSql, columnToSql, constraintToSql } from './definition.js';
 import { expressionToSql } from './expression.js';
 
-export function alterTableToSql({ table, actions }: OperationOf<'alterTable'>): string {
-  return `ALTER TABLE ${nameToSql(table)} ${actions.map(actionToSql).join(', ')}`;
+export function alterTableToSql({ table, actions, matview }: OperationOf<'alterTable'>): string {
+  return `ALTER ${matview ? 'MATERIALIZED VIEW' : 'TABLE'} ${nameToSql(table)} ${actions.map(actionToSql).join(', ')}`;
 }
 
 export function attachToSql({ table, parent, bound }: OperationOf<'attachPartition'>): string {

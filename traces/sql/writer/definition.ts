@@ -73,6 +73,7 @@ export function columnToSql(column: ColumnDefinition): string {
   return clauses(
     nameToSql(column.name),
     serial ?? typeToSql(column.type),
+    column.collated && 'COLLATE "C"',
     optionsToSql(column),
     column.generated && `GENERATED ALWAYS AS (${expressionToSql(column.generated)}) STORED`,
   );

@@ -1,5 +1,10 @@
 /** Expressions as SQL, with parentheses only where the grammar needs them. */
-import type { Expression, Operator, UnaryOperator } from '../../language/expression.js';
+import {
+  type Expression,
+  type Operator,
+  type UnaryOperator,
+  isCollated,
+} from '../../language/expression.js';
 import type { SqlType, TypeName } from '../../values/type.js';
 import { nameToSql, stringToSql } from '../quote.js';
 
@@ -56,6 +61,13 @@ export function typeToSql(type: SqlType): string {
 }
 
 export function expressionToSql(expression: Expression): string {
+  const sql = uncollatedToSql(expression);
+  if (!isCollated(expression)) return sql;
+  // After a column's DEFAULT, a COLLATE outside parentheses would be the column's.
+  return `(${expression.kind === 'binary' ? `(${sql})` : sql} COLLATE "C")`;
+}
+
+function uncollatedToSql(expression: Expression): string {
   switch (expression.kind) {
     case 'null':
       return 'NULL';
@@ -125,6 +137,7 @@ function atLeast(level: number, expression: Expression): string {
 }
 
 function levelOf(expression: Expression): number {
+  if (isCollated(expression)) return LEVEL.atom;
   if ('operator' in expression) return OPERATOR_LEVEL[expression.operator];
   return expression.kind === 'integer' && expression.digits.startsWith('-')
     ? LEVEL.sign

@@ -1,20 +1,28 @@
-import type { From, Ordering, Select, SelectItem } from '../../language/select.js';
+import {
+  type From,
+  type Ordering,
+  type Select,
+  type SelectItem,
+  isSeriesColumn,
+} from '../../language/select.js';
 import { nameToSql } from '../quote.js';
 import { expressionToSql, qualifierToSql } from './expression.js';
 
 /** `into` is the clause that makes it a SELECT INTO. */
 export function selectToSql({ items, from, where, orderBy }: Select, into?: string): string {
-  let sql = `SELECT ${items.map(itemToSql).join(', ')}`;
+  const call = from?.kind === 'series' && from.inSelectList ? fromToSql(from) : undefined;
+  let sql = `SELECT ${items.map((item) => itemToSql(item, call)).join(', ')}`;
   if (into) sql += ` ${into}`;
-  if (from) sql += ` FROM ${fromToSql(from)}`;
+  if (from && !call) sql += ` FROM ${fromToSql(from)}`;
   if (where) sql += ` WHERE ${expressionToSql(where)}`;
   if (orderBy) sql += ` ORDER BY ${orderBy.map(orderingToSql).join(', ')}`;
   return sql;
 }
 
-function itemToSql(item: SelectItem): string {
+function itemToSql(item: SelectItem, seriesCall: string | undefined): string {
   if (item.kind === 'star') return `${qualifierToSql(item.qualifier)}*`;
-  return expressionToSql(item.value) + aliasToSql(item.alias);
+  const value = seriesCall && isSeriesColumn(item.value) ? seriesCall : expressionToSql(item.value);
+  return value + aliasToSql(item.alias);
 }
 
 function fromToSql(from: From): string {
