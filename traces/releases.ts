@@ -3,10 +3,12 @@
  * something else. The model has no answer for a statement that meets one on that release.
  */
 import type { Catalog } from './binder/catalog.js';
+import { CastError } from './binder/coerce.js';
 import type { Condition, SqlError } from './errors.js';
 import type { Statement } from './language/operation.js';
 import { expressionsOf } from './language/select.js';
 import { IntegerSyntaxError } from './values/integer.js';
+import { isInteger } from './values/type.js';
 
 export const MODEL_RELEASE = 15;
 
@@ -78,7 +80,13 @@ const DIFFERENCES: readonly Difference[] = [
   {
     what: 'casts between bytea and integers',
     releases: [18, Infinity],
-    meets: (occasion) => raises(occasion, 'cannotCoerce'),
+    meets: ({ errors }) =>
+      errors.some(
+        (error) =>
+          error instanceof CastError &&
+          error.types.includes('bytea') &&
+          error.types.some(isInteger),
+      ),
   },
   {
     what: 'freezes the rows of a new materialized view',

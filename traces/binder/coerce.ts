@@ -20,6 +20,12 @@ export type Term =
   /** A value of a type outside the language. Only places that know of it take it. */
   | { readonly kind: 'foreign'; readonly typeName: 'numeric' | 'regclass'; readonly as: Scalar };
 
+export class CastError extends SqlError {
+  constructor(readonly types: readonly [from: TypeName, to: TypeName]) {
+    super('cannotCoerce');
+  }
+}
+
 /** The term as a scalar, reading an unknown literal as `fallback`. */
 export function settle(term: Term, fallback: SqlType = TEXT): Scalar {
   if (term.kind === 'foreign') {
@@ -53,7 +59,7 @@ export function coerce(term: Term, type: SqlType, how: 'cast' | 'assign'): Scala
   if (from === type.name && scalar.type.length === type.length) return scalar;
   if (!assignable(from, type.name)) {
     if (how === 'assign') throw new SqlError('datatypeMismatch');
-    if (!castable(from, type.name)) throw new SqlError('cannotCoerce');
+    if (!castable(from, type.name)) throw new CastError([from, type.name]);
   }
   return { kind: 'apply', name: how, type, args: [scalar] };
 }
