@@ -14,7 +14,6 @@ const UNITS = { block: 0.25, read: 0.25, row: 0.01, repeat: 0.1 };
 /** Most draws keep a write whole or lose it whole, so a few repeats do not mean that all is seen. */
 const MAX_REPEATS = 30;
 const FULL_VARIETY = 16;
-const SWEEP_SHARE = 0.5;
 
 /** At every moment: nothing unsynced survives, the process alone dies, and `outcomes` draws. */
 export function everyMoment(
@@ -35,9 +34,9 @@ export function everyMoment(
 }
 
 /**
- * Spends `effort`, in recoveries of a small disk. Up to half goes on one crash at each moment, in a
- * random order, which covers a short trace and samples a long one. The rest goes where many sectors
- * are undecided and recovery is cheap.
+ * Spends `effort`, in recoveries of a small disk. Twice its square root goes on one crash at each
+ * moment, in a random order, which covers a short trace and samples a long one. The rest goes where
+ * many sectors are undecided and recovery is cheap.
  */
 export function withinEffort(
   moments: readonly Moment[],
@@ -57,7 +56,7 @@ export function withinEffort(
     .shuffled(moments)
     .map((moment) => ({ moment, ...moment.disk.measure(), repeats: 0 }));
   for (const site of sites) {
-    if (left <= effort * (1 - SWEEP_SHARE)) break;
+    if (effort - left >= 2 * Math.sqrt(effort)) break;
     const suspect = visit(site, 1);
     if (suspect) return suspect;
   }
@@ -67,7 +66,8 @@ export function withinEffort(
     // Charging the square leaves a trace early if all its recoveries are slow.
     const suspect = visit(site, 2);
     if (suspect) return suspect;
-    if (site.repeats >= MAX_REPEATS) open.splice(open.indexOf(site), 1);
+    const isSpent = site.repeats >= Math.min(MAX_REPEATS, 3 * site.undecided);
+    if (isSpent) open.splice(open.indexOf(site), 1);
   }
   return undefined;
 }

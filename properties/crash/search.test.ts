@@ -9,7 +9,7 @@ import { StateSet } from './state-set.js';
 
 const SCRIPT = `
   CREATE TABLE t (id serial, k int);
-  INSERT INTO t (k) SELECT g FROM generate_series(1, 40) g;
+  INSERT INTO t (k) SELECT g FROM generate_series(1, 400) g;
   CHECKPOINT;\n-- @crash
   DELETE FROM t WHERE k = 3;`;
 

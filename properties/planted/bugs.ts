@@ -19,10 +19,9 @@ export const PLANTED_BUGS: readonly PlantedBug[] = [
 export const CRASH_BUGS: readonly PlantedBug[] = [
   {
     name: 'retries-failed-sync',
-    file: 'impl/wal/segments.js',
-    find: 'this.disk.sync(this.current.path);',
-    replace:
-      'try { this.disk.sync(this.current.path); } catch { this.disk.sync(this.current.path); }',
+    file: 'impl/disk/fail-stop-disk.js',
+    find: 'this.disk.sync(path)',
+    replace: '{ try { this.disk.sync(path); } catch { this.disk.sync(path); } }',
   },
   {
     name: 'trusts-sync-after-restart',
@@ -31,10 +30,11 @@ export const CRASH_BUGS: readonly PlantedBug[] = [
     replace: ';',
   },
   {
-    name: 'renames-control-file-before-sync',
+    name: 'replaces-control-file-in-two-steps',
     file: 'impl/storage/control-file.js',
-    find: 'disk.sync(NEXT_CONTROL_PATH);\n    disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);',
-    replace: 'disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH); disk.sync(CONTROL_PATH);',
+    find: 'disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);',
+    replace:
+      "if (disk.list('.').includes(CONTROL_PATH)) disk.remove(CONTROL_PATH); disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);",
   },
   {
     name: 'skips-directory-sync',

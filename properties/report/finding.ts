@@ -39,6 +39,7 @@ function sqlOf(statement: Statement): string {
 }
 
 function moment({ property, index, operation }: Finding): string {
+  if (property === 'physical') return `on disk, after operation ${index + 1}`;
   if (operation === undefined) return 'the start, while emptying the database';
   const position = `operation ${index + 1}`;
   if (operation.kind === 'crash' || operation.kind === 'timing')

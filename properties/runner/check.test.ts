@@ -98,3 +98,15 @@ test('an unsupported operation never reaches the target', async () => {
   await expect(checking).rejects.toMatchObject({ index: 2 });
   expect(target.log).toHaveLength(2);
 });
+
+test.each([
+  ['recovered', 2],
+  ['end', 3],
+])('a fault in the stored bytes at "%s" is a finding under its own name', async (moment, index) => {
+  const fault = { property: 'visibility-map', detail: 'base/16384: block 0' };
+  const target = Object.assign(new FaultyTarget(), {
+    checkStorage: async (when: string) => (when === moment ? fault : undefined),
+  });
+  const { finding } = await checkTrace(await traceOf(`${LOADED}-- @crash\nCHECKPOINT;`), target);
+  expect(finding).toMatchObject({ signature: 'physical/visibility-map', index });
+});

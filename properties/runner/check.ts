@@ -24,6 +24,7 @@ import {
   type Observed,
   type Property,
   findingOf,
+  physicalFinding,
 } from './finding.js';
 import { RefusedOperation, refuseUnlessInLanguage } from './refused.js';
 import type { Unsure } from './unsure.js';
@@ -90,7 +91,7 @@ class Check {
       const stop = await this.perform(operation, crashDuring(trace.operations, index));
       if (stop) return stop;
     }
-    return this.finish();
+    return (await this.finish()) ?? this.checkStorage('end');
   }
 
   private async perform(operation: Operation, strike?: OperationOf<'crash'>): Checked {
@@ -99,7 +100,9 @@ class Check {
         return undefined;
       case 'crash':
         return (
-          (await this.crash(operation)) ?? this.read('recovery', this.candidates.afterRecovery())
+          (await this.crash(operation)) ??
+          (await this.read('recovery', this.candidates.afterRecovery())) ??
+          this.checkStorage('recovered')
         );
       default:
         return strike ? this.interrupt(operation, strike) : this.executeWatched(operation);
@@ -119,6 +122,14 @@ class Check {
       (await this.execute('final-state', { kind: 'rollback' })) ??
       this.audit('final-state')
     );
+  }
+
+  private async checkStorage(when: 'recovered' | 'end'): Checked {
+    const fault = await this.target.checkStorage?.(when).catch((error: unknown) => ({
+      property: 'exception',
+      detail: String(error),
+    }));
+    return fault && { finding: physicalFinding(this.index, fault) };
   }
 
   private audit(property: Property): Checked {

@@ -1,13 +1,14 @@
 import type { Operation, Statement } from '../../traces/language/operation.js';
-import type { Outcome } from '../../traces/language/outcome.js';
+import { DONE, type Outcome } from '../../traces/language/outcome.js';
+import type { StorageFault } from '../targets/target.js';
 import { rowDifference } from './row-difference.js';
 
 /**
  * What must hold. `outcome`: each operation answers as the model does. `recovery`: a crash leaves
  * the model's rows. `final-state`: so does the whole trace. `freedom`: what a freedom leaves open
- * stays within its rule.
+ * stays within its rule. `physical`: the stored bytes are sound, whether or not a read would notice.
  */
-export type Property = 'outcome' | 'recovery' | 'final-state' | 'freedom';
+export type Property = 'outcome' | 'recovery' | 'final-state' | 'freedom' | 'physical';
 
 /** `refusal` marks a target's own claim that the statement is outside the language. */
 export type Observed = Outcome | Readonly<{ kind: 'exception'; message: string; refusal?: true }>;
@@ -16,7 +17,7 @@ export interface Divergence {
   readonly property: Property;
   /** The position in the trace of the operation that diverges, or of the last one before it. */
   readonly index: number;
-  /** One of the trace's operations or of the runner's own. Absent if the target fails to reset. */
+  /** One of the trace's operations or of the runner's own. Absent for a reset or a physical check. */
   readonly operation?: Operation | Statement;
   readonly expected: Outcome;
   readonly observed: Observed;
@@ -57,4 +58,14 @@ function gist(message: string): string {
     .slice(0, 1000)
     .replace(/"[^"]*"|'[^']*'|[\w/-]+/g, (word) => (/["'\d]/.test(word) ? '#' : word))
     .slice(0, 100);
+}
+
+export function physicalFinding(index: number, { property, detail }: StorageFault): Finding {
+  return {
+    property: 'physical',
+    index,
+    expected: DONE,
+    observed: { kind: 'exception', message: detail },
+    signature: `physical/${property}`,
+  };
 }

@@ -9,7 +9,8 @@ import type { Strike } from '../../traces/language/crash.js';
 import type { OperationOf, Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Settings, Strategy } from '../../traces/language/settings.js';
-import type { Target } from './target.js';
+import { checkPhysical } from '../physical/physical.js';
+import type { StorageFault, Target } from './target.js';
 
 export interface ImplOptions {
   /** Overrides the strategy that a trace's settings ask for. */
@@ -89,6 +90,16 @@ export class ImplTarget implements Target {
       survivor = this.survivorOf(survivor, strike);
     }
     this.open(survivor);
+  }
+
+  async checkStorage(when: 'recovered' | 'end'): Promise<StorageFault | undefined> {
+    const { disk } = this;
+    if (!(disk instanceof SimulatedDisk)) return undefined;
+    const killed = disk.copy();
+    if (when === 'recovered') return checkPhysical(killed);
+    // Only a shutdown puts the pages of the original run on disk, to compare redo with.
+    await this.close();
+    return checkPhysical(killed, disk);
   }
 
   /** Starts to copy the simulated disk at each I/O boundary. A crash starts the list again. */

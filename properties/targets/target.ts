@@ -2,6 +2,12 @@ import type { OperationOf, Statement } from '../../traces/language/operation.js'
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Settings } from '../../traces/language/settings.js';
 
+export interface StorageFault {
+  /** Stays the same while a trace shrinks. */
+  readonly property: string;
+  readonly detail: string;
+}
+
 /** A database under test. The runner reads its tables with ordinary SELECT statements. */
 export interface Target {
   readonly name: string;
@@ -18,6 +24,8 @@ export interface Target {
   interrupt?(statement: Statement, crash: OperationOf<'crash'>): Promise<Outcome | undefined>;
   /** Stops without warning, then recovers. It follows as much of the fault schedule as it can. */
   crash(crash: OperationOf<'crash'>): Promise<void>;
+  /** Looks at the stored bytes, without changing them until the `end` of the trace. */
+  checkStorage?(when: 'recovered' | 'end'): Promise<StorageFault | undefined>;
   close(): Promise<void>;
 }
 
