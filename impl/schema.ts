@@ -1,12 +1,10 @@
 /** The catalog together with the files behind it, and how both lie in the store's entries. */
-import { isLeft } from 'fp-ts/lib/Either.js';
 import * as t from 'io-ts';
 import { type Catalog, Routine, Table } from '../traces/binder/catalog.js';
 import { Name, integer, record } from '../traces/language/codec.js';
-import { DamageError, parseStored } from './disk/damage.js';
+import { DamageError } from './disk/damage.js';
+import { storedJson } from './disk/stored-json.js';
 import type { EntryChanges } from './storage/api.js';
-
-const REMEMBERED_ENTRIES = 256;
 
 const File = integer(0, 2 ** 32 - 1);
 
@@ -26,20 +24,22 @@ export interface Schema {
 
 /** The entries whose keys start with one prefix. The rest of a key is the object's name. */
 class Section<A extends { readonly name: string }, Stored> {
-  /** By text. A crash search opens the same catalog thousands of times, and objects are immutable. */
-  private readonly decoded = new Map<string, A>();
+  private readonly decode: (text: string) => A | undefined;
 
   constructor(
     private readonly prefix: string,
     private readonly codec: t.Type<A, Stored>,
     private readonly select: (schema: Schema) => ReadonlyMap<string, A>,
-  ) {}
+  ) {
+    this.decode = storedJson(codec);
+  }
 
   read(entries: ReadonlyMap<string, string>): Map<string, A> {
     const objects = new Map<string, A>();
     for (const [key, text] of entries) {
       if (!key.startsWith(this.prefix)) continue;
-      const object = this.decoded.get(text) ?? this.decode(key, text);
+      const object = this.decode(text);
+      if (object === undefined) throw new DamageError(`the catalog entry ${key} is malformed`);
       objects.set(object.name, object);
     }
     return objects;
@@ -56,14 +56,6 @@ class Section<A extends { readonly name: string }, Stored> {
       if (object === old.get(name)) continue;
       changes.set(this.prefix + name, JSON.stringify(this.codec.encode(object)));
     }
-  }
-
-  private decode(key: string, text: string): A {
-    const object = this.codec.decode(parseStored(text));
-    if (isLeft(object)) throw new DamageError(`the catalog entry ${key} is malformed`);
-    if (this.decoded.size === REMEMBERED_ENTRIES) this.decoded.clear();
-    this.decoded.set(text, object.right);
-    return object.right;
   }
 }
 

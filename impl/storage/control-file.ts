@@ -8,8 +8,9 @@ import { crc32c } from '@node-rs/crc32';
 import * as t from 'io-ts';
 import { InputError } from '../../traces/errors.js';
 import { integer, list, where } from '../../traces/language/codec.js';
-import { DamageError, parseStored } from '../disk/damage.js';
+import { DamageError } from '../disk/damage.js';
 import type { Disk } from '../disk/disk.js';
+import { storedJson } from '../disk/stored-json.js';
 import { NO_LSN } from '../wal/lsn.js';
 import { isSegmentSize } from '../wal/segments.js';
 import { FIRST_XID, LAST_XID } from './transactions/status.js';
@@ -55,6 +56,8 @@ const Control = t.type({
 });
 export type Control = t.TypeOf<typeof Control>;
 
+const decodeControl = storedJson(Control);
+
 export function firstControl(segmentBytes: number): Control {
   return {
     segmentBytes,
@@ -80,8 +83,8 @@ export function readControl(disk: Disk): Control {
   }
   const json = readStart(disk, CONTROL_PATH, Infinity).subarray(firstLine.length);
   if (seal !== sealOf(json)) throw new DamageError(`${CONTROL_PATH}: fails its checksum`);
-  const control = parseStored(json.toString());
-  if (!Control.is(control)) throw new DamageError(`${CONTROL_PATH}: has the wrong fields`);
+  const control = decodeControl(json.toString());
+  if (control === undefined) throw new DamageError(`${CONTROL_PATH}: has the wrong fields`);
   return control;
 }
 

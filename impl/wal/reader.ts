@@ -86,7 +86,8 @@ class Cursor {
       this.lsn += piece.length;
     }
     this.lsn = Math.ceil(this.lsn / 8) * 8;
-    return memoryOf(Buffer.concat(pieces));
+    // Each page has a buffer of its own, so a record that lies within one needs no copy.
+    return memoryOf(pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces));
   }
 
   private readPage(): Memory {

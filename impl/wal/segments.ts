@@ -22,6 +22,8 @@ export function isSegmentSize(bytes: number): boolean {
 export class Segments {
   /** The segment being written. Every earlier one is synced. */
   private current: { readonly start: Lsn; readonly path: string } | undefined;
+  /** The segment last asked about. A reader asks again for every page. */
+  private named: { readonly start: Lsn; readonly path: string } | undefined;
 
   constructor(
     private readonly disk: Disk,
@@ -38,9 +40,12 @@ export class Segments {
   }
 
   pathOf(lsn: Lsn): string {
+    const start = this.startOf(lsn);
+    if (this.named?.start === start) return this.named.path;
     const words = [TIMELINE, highWord(lsn), Math.floor((lsn >>> 0) / this.segmentBytes)];
     const name = words.map((word) => word.toString(16).padStart(8, '0')).join('');
-    return `${WAL_DIRECTORY}/${name.toUpperCase()}`;
+    this.named = { start, path: `${WAL_DIRECTORY}/${name.toUpperCase()}` };
+    return this.named.path;
   }
 
   /** The file and block, for a message. */
@@ -95,9 +100,10 @@ export class Segments {
   /** Syncs what an earlier process may have written from `lsn` on. */
   syncFrom(lsn: Lsn): void {
     const starts = this.list().filter((start) => start >= this.startOf(lsn));
+    // Sizes first: a write that outlived a half-done erasure would leave one that passes for damage.
+    for (const start of starts) this.disk.sync(this.pathOf(start));
     // A segment is synced before the next one is made, so only the last can have had a sync fail.
     if (starts.length > 0) this.writeAgain(Math.max(starts.at(-1)!, lsn - offsetInPage(lsn)));
-    for (const start of starts) this.disk.sync(this.pathOf(start));
     this.disk.syncDirectory(WAL_DIRECTORY);
   }
 
@@ -138,7 +144,9 @@ export class Segments {
       if (readBytes < PAGE_BYTES || page.readUInt16LE(0) === 0) break;
       pages.push(page);
     }
-    if (pages.length > 0) this.disk.write(path, start, pages);
+    if (pages.length === 0) return;
+    this.disk.write(path, start, pages);
+    this.disk.sync(path);
   }
 
   private switchTo(start: Lsn): string {

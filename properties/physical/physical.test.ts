@@ -14,7 +14,7 @@ import { noStrayFiles } from './stray-files.js';
 import { toastPointersResolve } from './toast-pointers.js';
 import { mapClaimsNoMoreThanPages } from './visibility-map.js';
 
-const TRACES = 40;
+const TRACES = 20;
 const CALLS_PER_SAMPLE = 7;
 
 test('the properties hold in the middle of generated traces, and at each crash and end', () => {

@@ -1,11 +1,11 @@
 /** Where a scan's private page came from, so that an error in a value far downstream can name it. */
-import type { HeapScan, TupleId } from '../api.js';
+import type { FileId, HeapScan, TupleId } from '../api.js';
 import { forkPath, MAIN_FORK } from '../pages/fork.js';
 import { blockOf } from './heap-page.js';
 
-const scans = new WeakMap<Buffer, { readonly file: number; readonly scan: HeapScan }>();
+const scans = new WeakMap<Buffer, { readonly file: FileId; readonly scan: HeapScan }>();
 
-export function registerScan(file: number, scan: HeapScan): void {
+export function registerScan(file: FileId, scan: HeapScan): void {
   scans.set(scan.bytes, { file, scan });
 }
 
@@ -15,7 +15,7 @@ export function placeOfPage(bytes: Buffer): string | undefined {
   return origin && placeOfTuple(origin.file, origin.scan.tupleId(0));
 }
 
-export function placeOfTuple(file: number, id: TupleId | undefined): string {
+export function placeOfTuple(file: FileId, id: TupleId | undefined): string {
   const path = forkPath(file, MAIN_FORK);
   return id === undefined ? path : `${path}: block ${blockOf(id)}`;
 }

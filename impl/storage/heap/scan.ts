@@ -17,13 +17,17 @@ import {
 } from './heap-page.js';
 import { registerScan } from './page-origin.js';
 
+const LIST_BYTES = 4 * MAX_TUPLES_PER_PAGE;
+const MEMORY_BYTES = PAGE_BYTES + 3 * LIST_BYTES;
+const UNUSED_MEMORY = new ArrayBuffer(MEMORY_BYTES);
+
 /** Works on a copy of each page, so that the caller may use the pool freely between pages. */
 export class Scan implements HeapScan {
-  readonly bytes = Buffer.alloc(PAGE_BYTES);
-  readonly offsets = new Int32Array(MAX_TUPLES_PER_PAGE);
-  readonly lengths = new Int32Array(MAX_TUPLES_PER_PAGE);
+  readonly bytes: Buffer;
+  readonly offsets: Int32Array;
+  readonly lengths: Int32Array;
   count = 0;
-  private readonly lines = new Int32Array(MAX_TUPLES_PER_PAGE);
+  private readonly lines: Int32Array;
   private block = -1;
   /** Pages added later are left out, or a scan that feeds its own heap might never end. */
   private readonly pages: number;
@@ -35,7 +39,13 @@ export class Scan implements HeapScan {
     private readonly visibility: Visibility | undefined,
   ) {
     this.pages = heap.pages;
-    registerScan(heap.file, this);
+    // Allocating costs more than scanning a small table, so it happens once, and not for an empty one.
+    const memory = this.pages === 0 ? UNUSED_MEMORY : new ArrayBuffer(MEMORY_BYTES);
+    this.bytes = Buffer.from(memory, 0, PAGE_BYTES);
+    this.offsets = new Int32Array(memory, PAGE_BYTES, MAX_TUPLES_PER_PAGE);
+    this.lengths = new Int32Array(memory, PAGE_BYTES + LIST_BYTES, MAX_TUPLES_PER_PAGE);
+    this.lines = new Int32Array(memory, PAGE_BYTES + 2 * LIST_BYTES, MAX_TUPLES_PER_PAGE);
+    if (this.pages > 0) registerScan(heap.file, this);
   }
 
   nextPage(): boolean {

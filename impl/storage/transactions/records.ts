@@ -1,7 +1,8 @@
 /** The WAL records of a transaction that touch no page. Times are zero: nothing reads the clock. */
 import * as t from 'io-ts';
 import { integer } from '../../../traces/language/codec.js';
-import { DamageError, parseStored } from '../../disk/damage.js';
+import { DamageError } from '../../disk/damage.js';
+import { storedJson } from '../../disk/stored-json.js';
 import { memoryOf } from '../../wal/bytes.js';
 import { formatLsn, type Lsn } from '../../wal/lsn.js';
 import type { WalRecord } from '../../wal/reader.js';
@@ -87,6 +88,8 @@ const Payload = t.type({
   synced: t.array(SyncedFile),
 });
 
+const decodePayload = storedJson(Payload);
+
 /** What a commit means beyond what PostgreSQL's records can say. */
 export interface Message {
   readonly changes: EntryChanges;
@@ -107,14 +110,10 @@ export function logMessage(records: RecordBuilder, xid: Xid, { changes, synced }
 }
 
 export function decodeMessage({ main, start }: WalRecord): Message {
-  const payload = parseStored(main.bytes.toString('utf8', MESSAGE_PAYLOAD));
-  if (!Payload.is(payload)) {
+  const payload = decodePayload(main.bytes.toString('utf8', MESSAGE_PAYLOAD));
+  if (payload === undefined) {
     throw new DamageError(`${WAL_DIRECTORY}: the message at ${formatLsn(start)} is malformed`);
   }
   const changes = new Map(payload.changes.map(([key, text]) => [key, text ?? undefined]));
   return { changes, synced: payload.synced };
-}
-
-export function decodeEntries(record: WalRecord): EntryChanges {
-  return decodeMessage(record).changes;
 }
