@@ -20,8 +20,8 @@ export class HeapOutline {
     disk: Disk,
     existingPaths: ReadonlySet<string>,
     file: FileId,
-    public pages = 0,
-    public storedMapPages = 0,
+    public pages: number,
+    private readonly storedMapPages: number,
   ) {
     this.map = new Fork(disk, file, VISIBILITY_FORK, existingPaths);
   }

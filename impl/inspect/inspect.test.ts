@@ -89,10 +89,25 @@ test('damage before the checkpoint moves the start, and damage to the checkpoint
   expect(() => inspect(disk)).toThrow(DamageError);
 });
 
+test('damage that recovery would refuse is not taken for the end of the WAL', async () => {
+  const session = new Session();
+  await session.run('CREATE TABLE a (k int); CREATE TABLE b (k int);');
+  flipBit(session.disk, 'pg_wal/000000010000000000000001', 44);
+  expect(() => inspect(session.disk)).toThrow(/the record at 0\/1000028 is damaged/);
+});
+
+test.each([0, 2048])('files that skip the WAL show, at a threshold of %i kB', async (threshold) => {
+  const session = new Session({ wal_level: 'minimal', wal_skip_threshold: threshold });
+  await session.run(`
+    CREATE MATERIALIZED VIEW m AS ${FOUR_PAGES}; REFRESH MATERIALIZED VIEW m;
+    CREATE TABLE t AS ${FOUR_PAGES};`);
+  expect(relationsOf(session.disk.crash())).toEqual(['m 4 4 4', 't 4 0 0']);
+});
+
 test('a directory in which nothing has happened has an empty WAL', () => {
   expect(inspect(new Session().disk)).toMatchObject({
     relations: [],
-    wal: { start: '0/1000000', end: '0/1000000', checkpoint: null, records: [] },
+    wal: { start: '0/1000028', end: '0/1000028', checkpoint: null, records: [] },
   });
 });
 

@@ -10,12 +10,14 @@ import { DamageError } from '../disk/damage.js';
 import type { Disk } from '../disk/disk.js';
 import { readSchema } from '../schema.js';
 import type { FileId } from '../storage/api.js';
-import { readControl } from '../storage/control-file.js';
-import { forkPath, MAIN_FORK } from '../storage/pages/fork.js';
+import { CONTROL_PATH, type Control, readControl } from '../storage/control-file.js';
+import { DATA_DIRECTORY, forkPath, MAIN_FORK } from '../storage/pages/fork.js';
+import { LONG_HEADER_BYTES } from '../wal/framing.js';
 import { formatLsn, type Lsn, NO_LSN } from '../wal/lsn.js';
 import { readWal, type WalRecord } from '../wal/reader.js';
 import { RECORD } from '../wal/record-types.js';
 import { Segments, WAL_DIRECTORY } from '../wal/segments.js';
+import { examineTail } from '../wal/tail.js';
 import type { PageCounts } from './heap-outline.js';
 import { Outline } from './outline.js';
 import { firstRecordIn } from './wal-starts.js';
@@ -47,53 +49,68 @@ export interface Inspection {
 }
 
 export function inspect(disk: Disk): Inspection {
-  if (!disk.list('.').includes('control')) {
-    throw new InputError("not a data directory of bulkcheck's: it has no control file");
-  }
-  const control = readControl(disk);
+  const control = controlOf(disk);
   const { checkpoint } = control;
   const segments = new Segments(disk, control.segmentBytes);
   const outline = new Outline(disk, control);
   const breaks: string[] = [];
 
-  let passed = NO_LSN;
-  for (const from of entryPoints(segments, checkpoint)) {
-    if (from < passed) continue;
+  let end = NO_LSN;
+  for (const start of entryPoints(segments, checkpoint)) {
+    if (start < end) continue;
     const tally = new WalTally();
-    let first: WalRecord | undefined;
+    const records = readWal(segments, start);
     let last: WalRecord | undefined;
-    for (last of readWal(segments, from)) {
-      first ??= last;
+    let next = records.next();
+    for (; !next.done; next = records.next()) {
+      last = next.value;
       tally.add(last);
       if (last.start >= checkpoint) outline.redo(last);
     }
-    passed = last?.end ?? from;
-    if (passed <= checkpoint) {
-      breaks.push(formatLsn(passed));
+    end = last?.end ?? start;
+    if (end <= checkpoint) {
+      breaks.push(formatLsn(end));
       continue;
     }
+    // WAL that recovery would refuse must not pass for an earlier state of the database.
+    examineTail(segments, end, next.value);
     return {
       shutDown: last?.type === RECORD.checkpointShutdown && last.start === checkpoint,
       relations: relationsOf(outline),
       wal: {
         directory: WAL_DIRECTORY,
-        start: formatLsn(first?.start ?? from),
-        end: formatLsn(passed),
+        start: formatLsn(start),
+        end: formatLsn(end),
         checkpoint: checkpoint === NO_LSN ? null : formatLsn(checkpoint),
         breaks,
         ...tally.statistics(),
       },
     };
   }
-  const path = segments.pathOf(checkpoint);
-  throw new DamageError(`${path}: no checkpoint record at ${formatLsn(checkpoint)}`);
+  throw new DamageError(
+    checkpoint === NO_LSN
+      ? `${segments.placeOf(segments.origin)}: the start of the WAL is missing`
+      : `${segments.placeOf(checkpoint)}: no checkpoint record at ${formatLsn(checkpoint)}`,
+  );
+}
+
+function controlOf(disk: Disk): Control {
+  const names = disk.list('.');
+  if (!names.includes(CONTROL_PATH)) {
+    throw new InputError("not a data directory of bulkcheck's: it has no control file");
+  }
+  const control = readControl(disk);
+  const missing = [DATA_DIRECTORY, WAL_DIRECTORY].find((name) => !names.includes(name));
+  if (missing !== undefined) throw new DamageError(`${missing}: the directory is missing`);
+  return control;
 }
 
 /** Oldest first, and last of all the one that recovery takes. */
 function entryPoints(segments: Segments, checkpoint: Lsn): Lsn[] {
-  if (checkpoint === NO_LSN) return [segments.origin];
-  const older = segments.list().flatMap((segment) => firstRecordIn(segments, segment) ?? []);
-  return [...older.filter((lsn) => lsn < checkpoint), checkpoint];
+  const starts = segments.list().flatMap((segment) => firstRecordIn(segments, segment) ?? []);
+  if (checkpoint === NO_LSN)
+    return starts.filter((lsn) => lsn === segments.origin + LONG_HEADER_BYTES);
+  return [...starts.filter((lsn) => lsn < checkpoint), checkpoint];
 }
 
 function relationsOf(outline: Outline): Relation[] {

@@ -10,7 +10,7 @@ import { ALL_FROZEN_SET, INSERT_FLAGS, MULTI_FLAGS } from '../storage/heap/inser
 import { VISIBLE_BITS } from '../storage/heap/marks.js';
 import { ALL_FROZEN, ALL_VISIBLE, setMapBits } from '../storage/heap/visibility-map.js';
 import { DATA_DIRECTORY, MAIN_FORK, VISIBILITY_FORK } from '../storage/pages/fork.js';
-import { decodeCreate, decodeEnding, decodeEntries } from '../storage/transactions/records.js';
+import { decodeCreate, decodeEnding, decodeMessage } from '../storage/transactions/records.js';
 import type { Xid } from '../storage/transactions/status.js';
 import type { WalRecord } from '../wal/reader.js';
 import { type BlockReference, restoreImage } from '../wal/record-decoder.js';
@@ -47,8 +47,7 @@ export class Outline {
       case RECORD.createStorage:
         return this.add(decodeCreate(record).file, 0, 0);
       case RECORD.message:
-        this.uncommittedEntries.set(record.xid, decodeEntries(record));
-        return;
+        return this.announce(record);
       case RECORD.commit:
         for (const [key, text] of this.uncommittedEntries.get(record.xid) ?? []) {
           if (text === undefined) this.entries.delete(key);
@@ -66,6 +65,12 @@ export class Outline {
 
   private add(file: FileId, heapPages: number, mapPages: number): void {
     this.heaps.set(file, new HeapOutline(this.disk, this.paths, file, heapPages, mapPages));
+  }
+
+  private announce(record: WalRecord): void {
+    const { changes, synced } = decodeMessage(record);
+    this.uncommittedEntries.set(record.xid, changes);
+    for (const [file, heapPages, mapPages] of synced) this.add(file, heapPages, mapPages);
   }
 
   private end(record: WalRecord): void {

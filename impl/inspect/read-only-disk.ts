@@ -10,9 +10,7 @@ export class ReadOnlyDisk implements Disk {
   constructor(private readonly root: string) {}
 
   list(directory: string): string[] {
-    const path = join(this.root, directory);
-    // A crash during the first open may leave a control file and no directories yet.
-    return directory === '.' || fs.existsSync(path) ? fs.readdirSync(path).sort() : [];
+    return fs.readdirSync(join(this.root, directory)).sort();
   }
 
   size(path: string): number {

@@ -23,10 +23,9 @@ export function inspectDirectory(directory: string): Inspection {
   try {
     return inspect(disk);
   } catch (error) {
+    if (error instanceof DamageError) throw new DamageError(`${directory}: ${error.message}`);
     const isUsersToMend =
-      error instanceof InputError ||
-      error instanceof DamageError ||
-      (error instanceof Error && 'syscall' in error);
+      error instanceof InputError || (error instanceof Error && 'syscall' in error);
     throw isUsersToMend ? new InputError(`${directory}: ${error.message}`) : error;
   } finally {
     disk.close();

@@ -23,9 +23,9 @@ import { inspectDirectory } from '../cli/inspect.js';
 import { scratchDirectory } from '../script.testing.js';
 import { SEED } from '../suite.testing.js';
 import { killScript, SCHEMA_STATEMENTS } from './kill-script.testing.js';
-import { evalAndKill, hasUncommittedRows } from './kill.testing.js';
+import { evalAndKill, hasUncommittedRows, type Moment } from './kill.testing.js';
 
-const KILLS = integerFrom(1)(process.env.BULKCHECK_KILLS || '6');
+const KILLS = integerFrom(1)(process.env.BULKCHECK_KILLS || '3');
 /** A kill may miss every load, so the test goes on until each setup has had a hit. */
 const SPARE_KILLS = 40;
 const MID_LOAD = 'a load, with uncommitted rows on disk';
@@ -55,13 +55,22 @@ function* allowedStates(statements: readonly Statement[], acknowledged: number):
     twin.crash();
     return twin;
   };
-  for (const statement of statements.slice(0, acknowledged)) model.execute(statement);
+  // The last transaction never commits, so the model is spared its long load.
+  const modelled = statements.slice(0, -2);
+  for (const statement of modelled.slice(0, acknowledged)) model.execute(statement);
   yield crashed();
-  const inFlight = statements[acknowledged]!;
-  // The script's last load never ends.
-  if (inFlight === statements.at(-1)) return;
+  const inFlight = modelled[acknowledged];
+  if (inFlight === undefined) return;
   model.execute(inFlight);
   yield crashed();
+}
+
+/** In turns of six rounds: twice at any moment, and then at the long load, as spare kills are. */
+function aim(round: number, dice: Dice, statements: number): Moment {
+  const longLoad = statements - 2;
+  return Math.floor(round / SETUPS.length) % 3 === 2 || round >= KILLS
+    ? { afterStatements: longLoad, delayMs: dice.int(20, 60) }
+    : { afterStatements: dice.int(SCHEMA_STATEMENTS, longLoad), delayMs: dice.int(0, 9999) / 1000 };
 }
 
 async function killOnce(round: number, setup: Settings, directory: string) {
@@ -73,13 +82,12 @@ async function killOnce(round: number, setup: Settings, directory: string) {
     wal_skip_threshold: dice.pick([0, 2048]),
     // A small pool sends a load's pages and WAL to the disk long before its commit.
     'bulkcheck.pool_pages': dice.pick([4, 8, 32]),
+    'bulkcheck.checkpoint_wal_bytes': dice.pick([2 ** 30, 100_000]),
+    'bulkcheck.wal_segment_bytes': 2 ** 20,
   };
   const [script, dataDir] = [join(directory, 'kill.json'), join(directory, 'data')];
   writeFileSync(script, traceToJson({ ...trace, settings }));
-  const acknowledged = await evalAndKill(script, dataDir, {
-    afterStatements: dice.int(SCHEMA_STATEMENTS, statements.length - 12),
-    delayMs: dice.int(0, 10_000) / 1000,
-  });
+  const acknowledged = await evalAndKill(script, dataDir, aim(round, dice, statements.length));
 
   const inspection = inspectDirectory(dataDir);
   const leftRows = hasUncommittedRows(dataDir, inspection);

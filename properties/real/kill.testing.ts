@@ -16,8 +16,8 @@ export interface Moment {
 }
 
 /**
- * Runs a script on the engine and kills the process. The script has `\timing` on and selects
- * nothing, so each line of output acknowledges one statement. Returns how many there were.
+ * Runs a script on the engine and kills the process. The script has `\timing` on and prints no
+ * row, so each line of output acknowledges one statement. Returns how many there were.
  */
 export async function evalAndKill(path: string, dataDir: string, moment: Moment): Promise<number> {
   const args = [mainScript(), 'eval', path, '--target', 'impl', '--data-dir', dataDir];
@@ -40,7 +40,9 @@ export async function evalAndKill(path: string, dataDir: string, moment: Moment)
 /** Whether the WAL ends in an insert, or a file that no commit names has pages. */
 export function hasUncommittedRows(dataDir: string, { relations }: Inspection): boolean {
   const disk = new ReadOnlyDisk(dataDir);
-  const lastType = baseType(allRecords(disk).at(-1)!.type);
+  const lastType = allRecords(disk)
+    .map(({ type }) => baseType(type))
+    .at(-1);
   disk.close();
   if (lastType === RECORD.insert || lastType === RECORD.multiInsert) return true;
   return readdirSync(join(dataDir, 'base'))
