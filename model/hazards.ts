@@ -30,7 +30,7 @@ export const HAZARDS = {
   afterOrder: 'the order of AFTER ROW triggers has effects beyond a plain log',
   origin: "where a value came from decides the row's size",
   longKey: 'compression decides whether an index key fits',
-  locks: 'the plan decides which locks a reader takes',
+  locks: 'the plan decides which locks are taken',
   lockOrError: 'a lock conflict and another error race',
 } as const;
 export type Hazard = (typeof HAZARDS)[keyof typeof HAZARDS];

@@ -23,15 +23,27 @@ export function withLocks(state: State, { mode, tables }: Extract<Step, { kind: 
   );
 }
 
+export function lockHazard(state: State, { steps }: Plan): Hazard | undefined {
+  const mayMeetReader = heldByOtherSide(state).length > 0 || transactionOf(state) !== undefined;
+  const isUnsure =
+    state.connection === WRITER ? mayMeetReader && steps.some(mayNotDescend) : steps.some(mayPrune);
+  return isUnsure ? HAZARDS.locks : undefined;
+}
+
 /** A reader does not lock the partitions that it prunes, and may lock a partition's ancestors. */
-export function lockHazard({ connection }: State, { steps }: Plan): Hazard | undefined {
-  const isUnsure = steps.some((step) => {
-    if (step.kind !== 'select') return false;
-    const { from, where } = step.query;
-    if (from.kind !== 'table') return where !== undefined;
-    return from.table.partitionBy !== undefined && (where ?? from.table.partitionOf) !== undefined;
-  });
-  return connection !== WRITER && isUnsure ? HAZARDS.locks : undefined;
+function mayPrune(step: Step): boolean {
+  if (step.kind !== 'select') return false;
+  const { from, where } = step.query;
+  if (from.kind !== 'table') return where !== undefined;
+  return from.table.partitionBy !== undefined && (where ?? from.table.partitionOf) !== undefined;
+}
+
+/** If a default partition's constraints prove its rows in bounds, its own partitions stay unlocked. */
+function mayNotDescend(step: Step): boolean {
+  if (step.kind !== 'verifyBounds') return false;
+  const { partitions, partitionOf, checks, columns } = step.table;
+  const isConstrained = checks.length > 0 || columns.some(({ notNull }) => notNull);
+  return partitions.length > 0 && partitionOf?.bound.kind === 'default' && isConstrained;
 }
 
 /** A server takes its locks part of the way through the checks that the binder makes. */

@@ -54,6 +54,22 @@ export const KNOWN_BUGS: readonly KnownBug[] = [
     matches: ({ finding }) => definesGenerated(finding.operation),
   },
   {
+    name: 'attach-leaves-claimed-rows-in-default',
+    affects: [{ from: '11.0' }],
+    signature: /^outcome\/attachPartition\/done-instead-of-23514$/,
+    showsUnshrunk: true,
+    matches: (failure) => {
+      const { operation } = failure.finding;
+      if (operation?.kind !== 'attachPartition' || operation.bound.kind !== 'list') return false;
+      const { values } = operation.bound;
+      const { tables } = catalogAt(failure);
+      const hasDefault = tables
+        .get(operation.parent)!
+        .partitions.some((name) => tables.get(name)!.partitionOf!.bound.kind === 'default');
+      return hasDefault && values.length > 1 && values.some(({ kind }) => kind === 'null');
+    },
+  },
+  {
     name: 'aborted-unlogged-storage-stops-recovery',
     affects: [{ from: '10.0', before: '17.0' }],
     signature: /^recovery\/crash\/exception/,
