@@ -1,10 +1,8 @@
 /** Where a reader can enter the WAL without having read what came before. */
 import { align8, memoryOf } from '../wal/bytes.js';
-import { isPageHeader, PAGE_BYTES, pageHeaderBytes } from '../wal/framing.js';
+import { isPageHeader, PAGE_BYTES, pageHeaderBytes, XLP_REM_LEN } from '../wal/framing.js';
 import type { Lsn } from '../wal/lsn.js';
 import type { Segments } from '../wal/segments.js';
-
-const XLP_REM_LEN = 16;
 
 /** The first record that starts in a segment, which may open with the rest of an earlier one. */
 export function firstRecordIn(segments: Segments, segment: Lsn): Lsn | undefined {
