@@ -140,6 +140,17 @@ describe('after a crash', () => {
     expect(answers(crashed, flipInWal(records.at(-2)!.start + 30))).toBe(beforeLastCommit);
   });
 
+  test('a damaged length that reaches the last segment is an error, with no commit to vouch for it', async () => {
+    const session = new Session({ ...SETTINGS, 'bulkcheck.strategy': 'single' });
+    await session.run(
+      'CREATE TABLE t (k int, v text); INSERT INTO t SELECT g FROM generate_series(1, 300) g;',
+    );
+    const records = allRecords(session.disk);
+    expect(Math.floor(records.at(-1)!.start / SEGMENT_BYTES)).toBe(2);
+    const { start } = records.find((record) => record.start > 2 * SEGMENT_BYTES - 1500)!;
+    expect(answers(session.disk, flipInWal(start + 1, 6))).toMatch(/is damaged/);
+  });
+
   test('a segment that is missing, zeroed or cut short is an error', () => {
     const [first, last] = [SEGMENT_BYTES, allRecords(crashed).at(-1)!.start].map(segmentOf);
     expect(last).not.toBe(first);

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -124,4 +124,19 @@ test('a digest depends on names and bytes, and not on how they came about', () =
   sparse.resize('a', 20_001);
   dense.write('a', 0, [Buffer.from('x'), Buffer.alloc(20_000)]);
   expect(sparse.digest()).toBe(dense.digest());
+});
+
+test('real files are not all kept open, and those that were closed still sync and read', () => {
+  const root = mkdtempSync(join(tmpdir(), 'bulkcheck-disk-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const disk = new FileDisk(root);
+  const openBefore = readdirSync('/dev/fd').length;
+  for (let file = 0; file < 400; file++) {
+    disk.create(`f${file}`);
+    disk.write(`f${file}`, 0, [Buffer.from(`text ${file}`)]);
+  }
+  expect(readdirSync('/dev/fd').length - openBefore).toBeLessThan(200);
+  disk.sync('f0');
+  expect(contents(disk, 'f0')).toBe('text 0');
+  disk.close();
 });

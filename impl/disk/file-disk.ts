@@ -5,6 +5,9 @@ import { DiskError } from './disk-error.js';
 import type { Disk } from './disk.js';
 import { lockDirectory } from './lock.js';
 
+/** Well under the 256 that some systems allow a process. */
+const MAX_OPEN_FILES = 128;
+
 /** A disk of real files. It makes the directory if that is missing. A failed call is a `DiskError`. */
 export class FileDisk implements Disk {
   private readonly root: string;
@@ -91,8 +94,12 @@ export class FileDisk implements Disk {
   }
 
   private descriptor(path: string, flags = 0): number {
-    const descriptor =
-      this.descriptors.get(path) ?? fs.openSync(join(this.root, path), fs.constants.O_RDWR | flags);
+    const open = this.descriptors.get(path);
+    if (open !== undefined) return open;
+    // The oldest goes. A sync covers the file, whichever descriptor it was written through.
+    if (this.descriptors.size >= MAX_OPEN_FILES)
+      this.release(this.descriptors.keys().next().value!);
+    const descriptor = fs.openSync(join(this.root, path), fs.constants.O_RDWR | flags);
     this.descriptors.set(path, descriptor);
     return descriptor;
   }

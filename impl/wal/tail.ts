@@ -7,7 +7,15 @@
  */
 import { DamageError } from '../disk/damage.js';
 import { memoryOf } from './bytes.js';
-import { offsetInPage, PAGE_BYTES, RECORD_HEADER_BYTES, XL_INFO, XL_TOT_LEN } from './framing.js';
+import {
+  isPageHeader,
+  XLP_REM_LEN,
+  offsetInPage,
+  PAGE_BYTES,
+  RECORD_HEADER_BYTES,
+  XL_INFO,
+  XL_TOT_LEN,
+} from './framing.js';
 import { formatLsn, type Lsn } from './lsn.js';
 import { readWal } from './reader.js';
 import { baseType, RECORD } from './record-types.js';
@@ -30,6 +38,8 @@ export function examineTail(segments: Segments, end: Lsn, stop: Lsn): 'blank' | 
     throw new DamageError(`${segments.pathOf(stop)}: the segment is missing`);
   }
   const last = present.at(-1)!;
+  // A damaged length carries the reader to the next segment, whose header then contradicts it.
+  if (end < last && stop === last && startsWithHeader(segments, last)) throw damaged(segments, end);
   const sizeBytes = segments.sizeOf(last);
   let isTorn = sizeBytes < segments.segmentBytes;
   if (isTorn && sizeBytes > 0 && last + sizeBytes !== end) {
@@ -50,6 +60,11 @@ export function examineTail(segments: Segments, end: Lsn, stop: Lsn): 'blank' | 
     at = pageLsn + PAGE_BYTES;
   }
   return isTorn ? 'torn' : 'blank';
+}
+
+function startsWithHeader(segments: Segments, start: Lsn): boolean {
+  segments.read(start, page.bytes);
+  return isPageHeader(page.view, start, page.view.getUint32(XLP_REM_LEN, true));
 }
 
 /** Past a bad record nothing says where the next one starts, so every aligned place is tried. */
