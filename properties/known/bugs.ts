@@ -48,7 +48,7 @@ export const KNOWN_BUGS: readonly KnownBug[] = [
   },
   {
     name: 'generated-constant-lacks-collation',
-    affects: [{ from: '12.3' }],
+    affects: [{ from: '12.3', before: '16.0' }, { from: '16.1' }],
     signature: /^outcome\/(create|alter)Table\/42P22-instead-of-/,
     showsUnshrunk: true,
     matches: ({ finding }) => definesGenerated(finding.operation),

@@ -18,11 +18,11 @@ export function rowCount(
     [2, () => dice.int(1, 5)],
     [6, () => dice.int(6, 30)],
     [isLarge ? (profile.limits === 'postgres' ? 1 : 0.3) : 5, () => dice.near(batch)],
-    [isLarge ? 0.2 : 6, () => dice.near(batch * dice.int(2, 3))],
+    [isLarge ? 0.2 : 12, () => dice.near(batch * dice.int(2, 3))],
     [1.5, () => dice.near(page)],
     // Without small batches, only a second page is a boundary to cross.
     [
-      profile.limits === 'shrunken' && !batches ? 7 : 0.5,
+      profile.limits === 'shrunken' && !batches ? 14 : 0.5,
       () => page + dice.int(1, Math.ceil(page / 4)),
     ],
   );
