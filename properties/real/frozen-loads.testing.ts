@@ -11,11 +11,23 @@ import { Draft } from '../../traces/generate/draft.js';
 import type { Feature } from '../../traces/generate/features.js';
 import { copy, frozenCopy } from '../../traces/generate/loads.js';
 import { deleteRows } from '../../traces/generate/sessions.js';
+import { call, int, item, quoted } from '../../traces/generate/syntax.js';
 import { isStatement, type Statement } from '../../traces/language/operation.js';
 import { type Settings, STRATEGIES } from '../../traces/language/settings.js';
 import type { Select } from '../../traces/language/select.js';
 
 const FEATURES: readonly Feature[] = ['allTypes', 'wideRows', 'toast', 'awkwardText', 'csv'];
+
+/** A value that is still long once compressed, which few seeds draw within a short run. */
+const PACKED: readonly Statement[] = [
+  {
+    kind: 'createTableAs',
+    form: 'matview',
+    table: 'packed',
+    query: { items: [item(call('repeat', call('md5', quoted('x')), int(9000)))] },
+  },
+  { kind: 'refresh', view: 'packed' },
+];
 
 export function selectAll(name: string): Select {
   return { items: [{ kind: 'star' }], from: { kind: 'table', name } };
@@ -34,7 +46,8 @@ export function loadFrozenTables(seed: string, tables: number, dataDir: string):
       wal_skip_threshold: dice.pick([0, 2048]),
     };
     const engine = Engine.open(new FileDisk(dataDir), settings);
-    for (const statement of statementsFor(`t${number}`, dice, settings)) {
+    const statements = statementsFor(`t${number}`, dice, settings);
+    for (const statement of number === 0 ? [...statements, ...PACKED] : statements) {
       const prediction = model.execute(statement);
       expect(prediction.judge(engine.execute(statement)).agrees).toBe(true);
     }
