@@ -83,7 +83,9 @@ function inAnyOrder(run: Execution, rows: readonly Row[], visit: (row: Row) => v
   const start = run.notes.mark();
   const errors = errorsOf(rows, visit);
   if (mixed(errors)) run.notes.suspect(HAZARDS.errorOrder);
-  if (rows.length > 1 && run.notes.orderMatteredSince(start)) run.notes.suspect(HAZARDS.scanOrder);
+  // The leaves are in no known order either, so an earlier one's draws count as another row's.
+  if ((rows.length > 1 || start.draws > 0) && run.notes.orderMatteredSince(start))
+    run.notes.suspect(HAZARDS.scanOrder);
   run.notes.suspect(originHazard(true, errors));
   if (errors[0] !== undefined) throw errors[0];
 }
