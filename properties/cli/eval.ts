@@ -4,12 +4,11 @@ import { loadTrace } from '../../traces/files/load.js';
 import { oneLine } from '../report/text.js';
 import { evaluate } from '../runner/evaluate.js';
 import { withSubject } from '../targets/open.js';
+import type { TargetFlags } from '../targets/options.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { locating } from './source.js';
 
-export interface EvalOptions {
-  readonly target: string;
-  readonly pgBin?: string;
+export interface EvalOptions extends TargetFlags {
   readonly dataDir?: string;
   readonly explain?: boolean;
 }
@@ -17,9 +16,8 @@ export interface EvalOptions {
 export async function evalScript(path: string, options: EvalOptions): Promise<ExitStatus> {
   // A COPY's file stays a path, so that the engine can read it a chunk at a time.
   const loaded = await loadTrace(path);
-  const { dataDir, pgBin } = options;
   const onLoad = options.explain ? explain : undefined;
-  await withSubject(options.target, { dataDir, pgBin, onLoad }, (subject) =>
+  await withSubject(options.target, { ...options, onLoad }, (subject) =>
     locating(loaded, async () => {
       for await (const text of evaluate(loaded.trace, subject)) {
         // Whoever watches the output takes it as an acknowledgement, so it must not lag behind.

@@ -2,7 +2,7 @@
 import { Command, Option } from 'commander';
 import { DEFAULT_CRASH_EFFORT, DEFAULT_OUTCOMES } from '../crash/defaults.js';
 import { VERSION } from '../version.js';
-import { durationMs, integerFrom, nonEmpty } from './arguments.js';
+import { durationMs, features, integerFrom, nonEmpty } from './arguments.js';
 import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
 import type { ExitStatus } from './exit.js';
@@ -11,15 +11,42 @@ import type { ReplayOptions } from './replay.js';
 import type { RunOptions } from './run.js';
 import type { ShrinkOptions } from './shrink.js';
 
-const target = (fallback: string): Option =>
-  new Option('--target <target>', 'impl, impl:STRATEGY, model, pglite or postgres').default(
-    fallback,
+/** A command with the flags of `TargetFlags`, apart from `--focus`. */
+function onTarget(root: Command, name: string, fallback: string): Command {
+  return root
+    .command(name)
+    .option(
+      '--target <target>',
+      'impl, impl:STRATEGY, model, pglite, postgres, postgres://… or exec:COMMAND',
+      fallback,
+    )
+    .option(
+      '--pg-bin <dir>',
+      "PostgreSQL's programs, for --target postgres (default: from pg_config)",
+      nonEmpty,
+    )
+    .option('--config <file>', 'settings, set-up SQL and known failures, as JSON', nonEmpty)
+    .option(
+      '--crash-command <command>',
+      'kills and restarts the server of --target postgres://…',
+      nonEmpty,
+    )
+    .option(
+      '--timeout <duration>',
+      'how long a server or an adapter may take over one operation (default: 60s)',
+      durationMs,
+    );
+}
+
+const focus = (): Option =>
+  new Option('--focus <features>', 'weight the generator, such as ctas or freeze,hash').argParser(
+    features,
   );
 
-const pgBin = (): Option =>
+const baseline = (): Option =>
   new Option(
-    '--pg-bin <dir>',
-    "PostgreSQL's programs, for --target postgres (default: from pg_config)",
+    '--baseline <dir>',
+    "an unpatched build's programs, on which each failure is rerun",
   ).argParser(nonEmpty);
 
 const seed = (description: string): Option =>
@@ -47,11 +74,10 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       '\nExit status: 0 conforms, 1 diverges, 2 bad usage or input, 3 the target could not be run.',
     );
 
-  root
-    .command('run')
+  onTarget(root, 'run', 'impl')
     .description('generate traces, check them against a target, and shrink any failure')
-    .addOption(target('impl'))
-    .addOption(pgBin())
+    .addOption(focus())
+    .addOption(baseline())
     .addOption(seed('any text; the same seed gives the same traces (default: a new one)'))
     .addOption(
       new Option('--traces <n>', 'how many traces to check')
@@ -86,12 +112,11 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       exitWith(await run(options));
     });
 
-  root
-    .command('replay')
+  onTarget(root, 'replay', 'impl')
     .description('check saved traces, or one trace of a campaign, against a target')
     .argument('[file...]', 'traces, as JSON or SQL')
-    .addOption(target('impl'))
-    .addOption(pgBin())
+    .addOption(focus())
+    .addOption(baseline())
     .addOption(seed("the campaign's seed"))
     .option('--index <i>', "the trace's position in the campaign, from 0", integerFrom(0))
     .addOption(shrinkTime())
@@ -101,12 +126,9 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       exitWith(await replay(files, options));
     });
 
-  root
-    .command('eval')
+  onTarget(root, 'eval', 'model')
     .description('run a script on one target, and print what psql -qAt would')
     .argument('<file>', 'a trace, as SQL or JSON')
-    .addOption(target('model'))
-    .addOption(pgBin())
     .option('--data-dir <dir>', 'run the engine on real files here, and keep them', nonEmpty)
     .option('--explain', 'print on stderr how the engine ran each load: method, reason and batches')
     .action(async (file: string, options: EvalOptions) => {
@@ -114,12 +136,9 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       exitWith(await evalScript(file, options));
     });
 
-  root
-    .command('shrink')
+  onTarget(root, 'shrink', 'impl')
     .description('make a failing trace as small as it can be')
     .argument('<file>', 'a trace, as JSON or SQL')
-    .addOption(target('impl'))
-    .addOption(pgBin())
     .addOption(out())
     .addOption(shrinkTime())
     .addOption(json())

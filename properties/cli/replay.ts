@@ -7,15 +7,14 @@ import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { withSubject } from '../targets/open.js';
+import type { TargetFlags } from '../targets/options.js';
 import { type Subject, asRunBy } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { type ExitStatus, verdictOn } from './exit.js';
 import { outputFor } from './output.js';
 import { loadInlined, locating } from './source.js';
 
-export interface ReplayOptions {
-  readonly target: string;
-  readonly pgBin?: string;
+export interface ReplayOptions extends TargetFlags {
   /** In milliseconds. */
   readonly shrinkTime: number;
   readonly seed?: string;
@@ -28,7 +27,7 @@ interface Source extends LoadedTrace {
 }
 
 export function replay(paths: readonly string[], options: ReplayOptions): Promise<ExitStatus> {
-  return withSubject(options.target, { pgBin: options.pgBin }, async (subject) => {
+  return withSubject(options.target, options, async (subject) => {
     const { say, result } = outputFor(options);
     const sources = await sourcesOf(paths, options, subject);
     if (options.seed !== undefined) {

@@ -25,7 +25,7 @@ export interface RunOptions extends ShrinkOptions {
 }
 
 export function run(options: RunOptions): Promise<ExitStatus> {
-  return withSubject(options.target, { probed: true, pgBin: options.pgBin }, async (subject) => {
+  return withSubject(options.target, { ...options, probed: true }, async (subject) => {
     if (options.crashStates !== undefined) engineOf(subject, '--crash-states');
     if (options.crashEffort) engineOf(subject, '--crash-effort');
     const { say, result } = outputFor(options);

@@ -5,15 +5,14 @@ import { oneLine } from '../report/text.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
 import { withSubject } from '../targets/open.js';
+import type { TargetFlags } from '../targets/options.js';
 import { asRunBy } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { EXIT, type ExitStatus, verdictOn } from './exit.js';
 import { outputFor } from './output.js';
 import { loadInlined, locating } from './source.js';
 
-export interface ShrinkOptions {
-  readonly target: string;
-  readonly pgBin?: string;
+export interface ShrinkOptions extends TargetFlags {
   readonly out: string;
   /** In milliseconds. */
   readonly shrinkTime: number;
@@ -23,7 +22,7 @@ export interface ShrinkOptions {
 export async function shrinkFile(path: string, options: ShrinkOptions): Promise<ExitStatus> {
   const { say, result } = outputFor(options);
   const loaded = await loadInlined(path);
-  return withSubject(options.target, { pgBin: options.pgBin }, async (subject) => {
+  return withSubject(options.target, options, async (subject) => {
     const about = { version: VERSION, target: subject.name };
     const trace = asRunBy(subject, loaded.trace);
     const { finding, unsure } = await locating(loaded, () => {

@@ -1,22 +1,11 @@
 /** Turns `--target` into a subject. Each target's code loads only if it is chosen. */
-import type { LoadListener } from '../../impl/load/report.js';
 import { InputError } from '../../traces/errors.js';
 import { STRATEGIES, type Strategy } from '../../traces/language/settings.js';
 import { KNOWN_BUGS } from '../known/bugs.js';
 import { bugsOfVersion } from '../known/known-bug.js';
+import type { SubjectOptions } from './options.js';
 import { Probe } from './probe.js';
-import type { Subject } from './subject.js';
-
-export interface SubjectOptions {
-  /** Puts the engine on real files, which it keeps. */
-  readonly dataDir?: string;
-  /** Hashing every crashed disk has a cost, so only campaigns ask for a probe. */
-  readonly probed?: boolean;
-  /** Hears how the engine carried out each load. */
-  readonly onLoad?: LoadListener;
-  /** The directory of PostgreSQL's programs. Without it, `pg_config` says. */
-  readonly pgBin?: string;
-}
+import { type Subject, UNCHECKED } from './subject.js';
 
 const NAMES = [
   'impl',
@@ -25,9 +14,6 @@ const NAMES = [
   'pglite',
   'postgres',
 ];
-
-const POWER_LOSS = 'power loss: a crash here keeps every write, synced or not';
-const MID_STATEMENT_CRASHES = 'crashes in the middle of a statement or of recovery';
 
 export async function withSubject<T>(
   name: string,
@@ -44,6 +30,7 @@ export async function withSubject<T>(
 
 /** The caller closes the target. */
 export async function openSubject(name: string, options: SubjectOptions): Promise<Subject> {
+  if (name.startsWith('exec:')) return (await import('./exec/subject.js')).open(name, options);
   if (!NAMES.includes(name)) {
     throw new InputError(`--target: expected one of ${NAMES.join(', ')}, not "${name}"`);
   }
@@ -58,7 +45,7 @@ export async function openSubject(name: string, options: SubjectOptions): Promis
   if (options.onLoad !== undefined) {
     throw new InputError('--explain: only the engine explains its loads; add --target impl');
   }
-  if (name === 'postgres') return postgres(options);
+  if (name === 'postgres') return (await import('./postgres/subject.js')).open(options);
   return name === 'model' ? model() : pglite();
 }
 
@@ -98,22 +85,6 @@ async function model(): Promise<Subject> {
   };
 }
 
-async function postgres({ pgBin }: SubjectOptions): Promise<Subject> {
-  const { findInstallation } = await import('./postgres/installation.js');
-  const { PostgresTarget } = await import('./postgres/target.js');
-  const installation = findInstallation(pgBin);
-  return {
-    name: 'postgres',
-    target: new PostgresTarget(installation),
-    serverVersion: installation.version,
-    flags: pgBin === undefined ? [] : ['--pg-bin', pgBin],
-    knownBugs: bugsOfVersion(KNOWN_BUGS, installation.version),
-    profile: { limits: 'postgres', release: installation.release },
-    unchecked: [POWER_LOSS, MID_STATEMENT_CRASHES],
-    knowsLanguage: false,
-  };
-}
-
 async function pglite(): Promise<Subject> {
   const { PGLITE_RELEASE, PgliteTarget } = await import('./pglite/target.js');
   return {
@@ -122,8 +93,8 @@ async function pglite(): Promise<Subject> {
     knownBugs: bugsOfVersion(KNOWN_BUGS, `${PGLITE_RELEASE}.0`),
     profile: { limits: 'postgres', release: PGLITE_RELEASE, without: ['readers'] },
     unchecked: [
-      POWER_LOSS,
-      MID_STATEMENT_CRASHES,
+      UNCHECKED.powerLoss,
+      UNCHECKED.midStatement,
       'COPY over the wire: the server reads the data from a file',
       'what other connections see: there is only one',
     ],

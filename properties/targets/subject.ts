@@ -30,6 +30,11 @@ export interface Subject {
   readonly engine?: ImplTarget;
 }
 
+export const UNCHECKED = {
+  powerLoss: 'power loss: a crash here keeps every write, synced or not',
+  midStatement: 'crashes in the middle of a statement or of recovery',
+} as const;
+
 /** `feature` is the command or flag that has asked for a crash search. */
 export function engineOf({ engine }: Subject, feature: string): ImplTarget {
   if (engine) return engine;

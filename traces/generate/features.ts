@@ -12,7 +12,15 @@ export const FEATURES = [
   'transactions', 'savepoints', 'readers', 'truncate', 'delete', 'vacuum', 'checkpoint', 'reads',
   'awkwardText', 'awkwardNames', 'badRows', 'badStatements',
 ] as const;
-export type Feature = (typeof FEATURES)[number];
+
+/** Every trace has these, unless its target does not. */
+export const STANDING_FEATURES = ['expressions', 'crashes'] as const;
+
+export const ALL_FEATURES = [...FEATURES, ...STANDING_FEATURES] as const;
+export type Feature = (typeof ALL_FEATURES)[number];
+
+/** A trace needs one of these to check anything. */
+export const LOAD_FEATURES = ['copy', 'insertValues', 'insertSelect', 'ctas'] as const;
 
 export interface Profile {
   /** Whether to aim at the engine's limits, made tiny, or at the fixed ones of PostgreSQL. */
@@ -22,4 +30,6 @@ export interface Profile {
   /** Whether the target can crash in the course of a statement or of a recovery. */
   readonly faultSchedules?: boolean;
   readonly without?: readonly Feature[];
+  /** Features that every trace has, and whose moves come up more often. */
+  readonly focus?: readonly Feature[];
 }
