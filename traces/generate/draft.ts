@@ -74,11 +74,13 @@ export class Draft {
 
   /** A weight for `Dice.oneOf` that is zero when the feature is off. */
   weight(feature: Feature, weight: number): number {
-    return this.has(feature) ? weight : 0;
+    return this.has(feature) ? weight * (this.isInFocus(feature) ? 3 : 1) : 0;
   }
 
   maybe(feature: Feature, probability: number): boolean {
-    return this.has(feature) && this.dice.chance(probability);
+    // A feature in focus gets two draws. Certainty would crowd out the rest, and never end a loop.
+    const odds = this.isInFocus(feature) ? 1 - (1 - probability) ** 2 : probability;
+    return this.has(feature) && this.dice.chance(odds);
   }
 
   freshName(prefix: string): string {
@@ -114,6 +116,10 @@ export class Draft {
   crash(crash: OperationOf<'crash'>): void {
     this.oracle.crash();
     this.operations.push(crash);
+  }
+
+  private isInFocus(feature: Feature): boolean {
+    return this.profile.focus?.includes(feature) === true;
   }
 
   private addIf(statement: Statement, wanted: (outcome: Outcome) => boolean): boolean {

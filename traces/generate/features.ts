@@ -29,7 +29,27 @@ export interface Profile {
   readonly release?: number;
   /** Whether the target can crash in the course of a statement or of a recovery. */
   readonly faultSchedules?: boolean;
+  /** Whether a server can be killed while a statement runs. */
+  readonly interruptions?: boolean;
+  /** Whether traces may choose the settings of a server. */
+  readonly serverSettings?: boolean;
   readonly without?: readonly Feature[];
   /** Features that every trace has, and whose moves come up more often. */
   readonly focus?: readonly Feature[];
+}
+
+/** What else a trace must have for a feature to come up at all. */
+const PREREQUISITES: Partial<Record<Feature, readonly Feature[]>> = {
+  csv: ['copy'],
+  copyOptions: ['copy'],
+  copyWhere: ['copy'],
+  freeze: ['copy'],
+  defaultPartition: ['range'],
+  nestedPartitions: ['range'],
+  attach: ['range'],
+  counts: ['defaults'],
+};
+
+export function focusOf({ focus = [] }: Profile): Feature[] {
+  return focus.flatMap((feature) => [feature, ...(PREREQUISITES[feature] ?? [])]);
 }

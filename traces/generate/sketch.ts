@@ -4,7 +4,7 @@
  */
 import fc from 'fast-check';
 import { STRATEGIES, type Settings } from '../language/settings.js';
-import { FEATURES, type Feature, type Profile } from './features.js';
+import { ALL_FEATURES, type Feature, type Profile, STANDING_FEATURES, focusOf } from './features.js';
 import { MOVES, type Move } from './moves.js';
 
 export interface Sketch {
@@ -15,15 +15,19 @@ export interface Sketch {
 
 const LOADS: readonly Feature[] = ['copy', 'copy', 'copy', 'insertSelect', 'insertValues', 'ctas'];
 
-function featureSets({ without = [] }: Profile): fc.Arbitrary<Feature[]> {
-  const allowed = FEATURES.filter((feature) => !without.includes(feature));
+function featureSets(profile: Profile): fc.Arbitrary<Feature[]> {
+  const { without = [] } = profile;
+  const allowed = ALL_FEATURES.filter((feature) => !without.includes(feature));
+  const certain = [...STANDING_FEATURES, ...focusOf(profile)];
   const loads = LOADS.filter((feature) => allowed.includes(feature));
   const draws = fc.uint8Array({ minLength: allowed.length, maxLength: allowed.length });
   // Some traces are sparse and some are rich. Each has at least one kind of load.
   return fc
     .tuple(fc.constantFrom(...loads), fc.constantFrom(160, 128, 80), draws)
     .map(([load, bar, drawn]) =>
-      allowed.filter((feature, at) => feature === load || drawn[at]! >= bar),
+      allowed.filter(
+        (feature, at) => feature === load || certain.includes(feature) || drawn[at]! >= bar,
+      ),
     );
 }
 
@@ -74,8 +78,15 @@ export function sketches(profile: Profile): fc.Arbitrary<Sketch> {
     const possible = MOVES.filter(
       ({ needs }) => needs?.some((need) => drawn.includes(need)) ?? true,
     );
+    const total = possible.reduce((sum, { weight }) => sum + weight, 0);
+    // A move in focus is drawn at least half as often as all the others together.
+    const weightOf = ({ weight, needs = [] }: Move): number =>
+      needs.some((need) => profile.focus?.includes(need)) ? weight + total / 2 : weight;
     const move = fc.oneof(
-      ...possible.map((each) => ({ weight: each.weight * 10, arbitrary: fc.constant(each) })),
+      ...possible.map((each) => ({
+        weight: Math.round(weightOf(each) * 10),
+        arbitrary: fc.constant(each),
+      })),
     );
     const moves = fc.array(fc.record({ move, seed: fc.noBias(fc.nat()) }), {
       minLength: 6,
