@@ -13,6 +13,7 @@ export interface Address {
   readonly port: number;
   readonly user: string;
   readonly database: string;
+  readonly ssl: false;
 }
 
 const READY = 'database system is ready to accept connections';
@@ -43,6 +44,7 @@ export class Cluster {
     port: 5432,
     user: 'postgres',
     database: 'postgres',
+    ssl: false,
   };
   /** The last lines that the server has written since it was ready, or since it was started. */
   log: string[] = [];

@@ -1,27 +1,30 @@
 /** One session of a server. It knows nothing of who runs that server. */
 import pg from 'pg';
 import type { Statement } from '../../../traces/language/operation.js';
-import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import { DONE, type Outcome, type TextRow } from '../../../traces/language/outcome.js';
 import { statementToSql } from '../../../traces/sql/write.js';
-import type { Address } from './cluster.js';
 import { copyIn } from './copy-in.js';
 
 const QUERY_CANCELED = '57014';
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
+
+/** The server splits its options at spaces that no backslash protects. */
+function asOption(setting: string): string {
+  return `-c ${setting.replace(/[\s\\]/g, '\\$&')}`;
+}
 
 export class Connection {
   private constructor(private readonly client: pg.Client) {}
 
   /** `timeoutMs` is for a server too stuck to act on its own `statement_timeout`. */
   static async open(
-    address: Address,
+    address: pg.ClientConfig,
     configuration: readonly string[],
     timeoutMs: number,
   ): Promise<Connection> {
     const client = new pg.Client({
       ...address,
-      ssl: false,
-      options: configuration.map((setting) => `-c ${setting}`).join(' '),
+      options: [address.options ?? '', ...configuration.map(asOption)].join(' ').trim(),
       types: AS_TEXT,
       connectionTimeoutMillis: timeoutMs,
       query_timeout: timeoutMs,
@@ -35,6 +38,17 @@ export class Connection {
   /** For SQL of our own, which must succeed. */
   async run(sql: string): Promise<void> {
     await this.client.query(sql);
+  }
+
+  /** For a query of our own, which must succeed. Of several statements, the last one answers. */
+  async rows(sql: string, parameters?: readonly string[]): Promise<TextRow[]> {
+    const values = parameters && [...parameters];
+    const answer = await this.client.query<(string | null)[]>({
+      text: sql,
+      values,
+      rowMode: 'array',
+    });
+    return [answer].flat().at(-1)?.rows ?? [];
   }
 
   async execute(statement: Statement): Promise<Outcome> {

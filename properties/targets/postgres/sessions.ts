@@ -8,7 +8,14 @@ export class Sessions {
   private readonly used = new Set<Connection>();
   private current = WRITER;
 
-  constructor(private readonly connect: () => Promise<Connection>) {}
+  constructor(
+    private readonly connect: () => Promise<Connection>,
+    private readonly afterStatement?: (
+      connection: Connection,
+      statement: Statement,
+      outcome: Outcome,
+    ) => Promise<void>,
+  ) {}
 
   async execute(statement: Statement): Promise<Outcome> {
     if (statement.kind === 'connection') {
@@ -17,7 +24,9 @@ export class Sessions {
     }
     const connection = await this.connection(this.current);
     this.used.add(connection);
-    return connection.execute(statement);
+    const outcome = await connection.execute(statement);
+    await this.afterStatement?.(connection, statement, outcome);
+    return outcome;
   }
 
   /** Ends every transaction, and returns the writer, which is current again. */
