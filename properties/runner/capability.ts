@@ -1,21 +1,38 @@
 /** The generator stays within a subject's profile. A saved trace may not, and is then refused. */
 import { Unsupported } from '../../traces/errors.js';
-import type { Profile } from '../../traces/generate/features.js';
-import { type Operation, WRITER } from '../../traces/language/operation.js';
+import { ALL_FEATURES, type Feature } from '../../traces/generate/features.js';
+import { featuresNeededBy } from '../../traces/generate/needs.js';
+import type { Operation, Statement } from '../../traces/language/operation.js';
 import type { Trace } from '../../traces/language/trace.js';
 import type { Subject } from '../targets/subject.js';
 import { RefusedOperation } from './refused.js';
 
 export function refuseUnlessCapable({ name, profile }: Subject, { operations }: Trace): void {
   for (const [index, operation] of operations.entries()) {
-    const construct = constructBeyond(profile, operation);
-    if (construct) throw new RefusedOperation(index, new Unsupported(`on ${name}, ${construct}`));
+    const refusal = refusalOf(operation, name, profile.without);
+    if (refusal) throw new RefusedOperation(index, refusal);
   }
 }
 
-function constructBeyond({ without = [] }: Profile, operation: Operation): string | undefined {
-  if (operation.kind === 'connection' && operation.id !== WRITER && without.includes('readers')) {
-    return 'a further connection';
-  }
-  return undefined;
+export function refusalOf(
+  operation: Operation | Statement,
+  targetName: string,
+  without: readonly Feature[] = [],
+): Unsupported | undefined {
+  if (without.length === 0) return undefined;
+  const lacking = featuresNeededBy(operation).find((feature) => without.includes(feature));
+  return lacking && new Unsupported(`on ${targetName}, the feature "${lacking}"`);
+}
+
+export function featuresOutside(capabilities: readonly string[]): Feature[] {
+  return ALL_FEATURES.filter((feature) => !capabilities.includes(feature));
+}
+
+/** Why a campaign on a target without these features would pass with no row ever loaded, if it would. */
+export function whyUnusable(without: readonly Feature[]): string | undefined {
+  const has = (feature: Feature): boolean => !without.includes(feature);
+  // A query finds rows only in a table that is loaded already, or in generate_series.
+  const loadsSeries = has('expressions') && (has('insertSelect') || has('ctas'));
+  if (has('copy') || has('insertValues') || loadsSeries) return undefined;
+  return 'no capability loads rows, so nothing could be checked: declare copy or insertValues, or expressions with insertSelect or ctas';
 }
