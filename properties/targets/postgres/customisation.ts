@@ -1,0 +1,137 @@
+/** What a configuration file makes a server do besides running traces. */
+import pg from 'pg';
+import { InputError } from '../../../traces/errors.js';
+import type { Statement } from '../../../traces/language/operation.js';
+import type { Outcome } from '../../../traces/language/outcome.js';
+import { quoteName, stringToSql } from '../../../traces/sql/quote.js';
+import { type Configuration, type Script, loadConfiguration } from '../../configuration/load.js';
+import { sqlForTable } from '../../configuration/table-sql.js';
+import type { Connection } from './connection.js';
+
+export interface Customisation {
+  /** Each as `name=value`. */
+  readonly serverSettings: readonly string[];
+  readonly sessionSettings: readonly string[];
+  /** Once for each new cluster. */
+  setUp(connection: Connection): Promise<void>;
+  afterStatement(connection: Connection, statement: Statement, outcome: Outcome): Promise<void>;
+  /** False under another access method. */
+  readonly heapTables: boolean;
+}
+
+/** The schema of the traces is dropped after each one, so what is set up lives in another. */
+export interface Schemas {
+  readonly traces: string;
+  readonly setUp: string;
+}
+
+const OWN_CLUSTER: Schemas = { traces: 'public', setUp: 'bulkcheck_setup' };
+
+export function loadCustomisation(configPath: string | undefined): Customisation {
+  const configuration = configPath === undefined ? undefined : loadConfiguration(configPath);
+  return customisationOf(configuration, OWN_CLUSTER);
+}
+
+export function customisationOf(
+  configuration: Configuration | undefined,
+  schemas: Schemas,
+): Customisation {
+  const { serverSettings = [], setUpScript, accessMethod } = configuration ?? {};
+  return {
+    serverSettings: [
+      ...[...serverSettings].map(([name, value]) => `${name}=${value}`),
+      // A session cannot start with a method that is yet to be set up, where a server can.
+      ...(accessMethod === undefined ? [] : [`default_table_access_method=${accessMethod}`]),
+    ],
+    sessionSettings: setUpScript ? [`search_path=${schemas.traces},${schemas.setUp}`] : [],
+    heapTables: accessMethod === undefined || accessMethod === 'heap',
+    async setUp(connection) {
+      if (configuration) await setUp(connection, configuration, schemas);
+    },
+    async afterStatement(connection, statement, outcome) {
+      if (configuration?.eachTable === undefined || outcome.kind === 'error') return;
+      if (!createsTable(statement)) return;
+      const { path, eachTable } = configuration;
+      await connection.run(onceOnNewTable(eachTable, statement.table)).catch((cause: unknown) => {
+        if (!isSqlError(cause)) throw cause;
+        const place = `${path}: eachTable: on the table ${quoteName(statement.table)}`;
+        throw new InputError(`${place}: ${cause.message}`, { cause });
+      });
+    },
+  };
+}
+
+function isSqlError(error: unknown): error is pg.DatabaseError {
+  return error instanceof pg.DatabaseError && error.severity === 'ERROR';
+}
+
+async function setUp(
+  connection: Connection,
+  { path, setUpScript, accessMethod }: Configuration,
+  schemas: Schemas,
+): Promise<void> {
+  if (setUpScript) {
+    // The script's own tables may come before the method that it creates.
+    if (accessMethod !== undefined) await connection.run('SET default_table_access_method = heap');
+    await runScript(connection, setUpScript, schemas);
+  }
+  if (accessMethod === undefined) return;
+  const method = "SELECT FROM pg_am WHERE amtype = 't' AND amname = $1";
+  if ((await connection.rows(method, [accessMethod])).length === 0) {
+    const problem = `the server has no table access method ${quoteName(accessMethod)}`;
+    throw new InputError(`${path}: accessMethod: ${problem}; create it in the setUpScript`);
+  }
+}
+
+const OBJECTS_IN_SCHEMA = `
+  SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
+  WHERE refclassid = 'pg_namespace'::regclass AND refobjid = $1::regnamespace`;
+
+async function runScript(
+  connection: Connection,
+  { path, sql }: Script,
+  { traces, setUp: home }: Schemas,
+): Promise<void> {
+  await connection.run(
+    `CREATE SCHEMA IF NOT EXISTS ${home}; SET search_path = ${home}; SET lock_timeout = 0`,
+  );
+  try {
+    await connection.run(sql);
+    await connection.run('COMMIT');
+  } catch (cause) {
+    if (!(cause instanceof Error)) throw cause;
+    // The server counts characters, from 1.
+    const position = isSqlError(cause) ? cause.position : undefined;
+    const before = position && Array.from(sql).slice(0, Number(position) - 1);
+    const line = before ? `:${before.join('').split('\n').length}` : '';
+    throw new InputError(`${path}${line}: the set-up script fails: ${cause.message}`, { cause });
+  }
+  await connection.run('DISCARD ALL');
+  const [stray] = await connection.rows(OBJECTS_IN_SCHEMA, [traces]);
+  if (stray) {
+    const problem = `the set-up script puts ${stray[0]} in ${traces}, which each trace empties`;
+    throw new InputError(`${path}: ${problem}; name no schema, or one of its own`);
+  }
+}
+
+function createsTable(
+  statement: Statement,
+): statement is Extract<Statement, { kind: 'createTable' | 'createPartition' | 'createTableAs' }> {
+  return ['createTable', 'createPartition', 'createTableAs'].includes(statement.kind);
+}
+
+/**
+ * It joins the transaction that has made the table, if one is open, and EXECUTE refuses SQL that
+ * would end that. The comment tells a new table from one that IF NOT EXISTS has found.
+ */
+function onceOnNewTable(template: string, table: string): string {
+  const isNew = sqlForTable(
+    `SELECT FROM pg_class WHERE oid = '{table}'::regclass AND relkind = 'r'
+     AND obj_description(oid, 'pg_class') IS NULL`,
+    table,
+  );
+  const mark = sqlForTable("COMMENT ON TABLE {table} IS 'eachTable has run'", table);
+  const work = stringToSql(sqlForTable(template, table));
+  const block = `BEGIN IF EXISTS (${isNew}) THEN ${mark}; EXECUTE ${work}; END IF; END`;
+  return `DO ${stringToSql(block)}`;
+}
