@@ -6,7 +6,8 @@ import { traceToJson } from '../../traces/files/json.js';
 import { type KnownBug, recognise } from '../known/known-bug.js';
 import { reproducer } from '../report/reproducer.js';
 import { traceFingerprint } from '../runner/digest.js';
-import { type Counterexample, shrinkWithin } from '../shrink/shrink.js';
+import type { Counterexample } from '../shrink/shrink.js';
+import { shrinkOn } from '../shrink/subject.js';
 import { type Subject, titleOf } from '../targets/subject.js';
 
 export interface SavedFailure extends Counterexample {
@@ -42,7 +43,7 @@ export async function shrinkAndSave(
 
   // Shrinking may be interrupted, or kill the target for good, and the finding must outlive that.
   save(original);
-  const shrunk = await shrinkWithin(shrinkLimitMs, original, subject.target);
+  const shrunk = await shrinkOn(subject, original, { limitMs: shrinkLimitMs });
   return { ...save(shrunk), knownBug: recognise(subject.knownBugs ?? [], shrunk) };
 }
 

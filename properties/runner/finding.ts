@@ -34,6 +34,26 @@ export function findingOf(divergence: Divergence): Finding {
   return { ...divergence, signature };
 }
 
+/** The signature, less what says only where a read stood: one bug shows to any read that meets it. */
+export function symptomOf({ signature, operation }: Finding): string {
+  return operation?.kind === 'select' ? signature.replace(/^[^/]*\//, '') : signature;
+}
+
+/** Whether shrinking may go from one finding to the other. */
+export function isPlainerForm(plainer: Finding, finding: Finding): boolean {
+  const { operation, expected, observed } = plainer;
+  if (symptomOf(plainer) === symptomOf(finding)) return true;
+  if (operation?.kind !== finding.operation?.kind) return false;
+  if (observed.kind === 'error' && finding.observed.kind === 'error') {
+    // The same wrong error, where no other error is due any more.
+    return observed.sqlstate === finding.observed.sqlstate && expected.kind !== 'error';
+  }
+  // A wrong count or sum is at bottom a missing, extra or wrong row.
+  const outcomes = [expected, observed, finding.expected, finding.observed];
+  const isOwnRead = finding.property === 'outcome' && plainer.property !== 'outcome';
+  return isOwnRead && outcomes.every(({ kind }) => kind === 'rows');
+}
+
 function symptom(expected: Outcome, observed: Observed): string {
   if (observed.kind === 'exception') return `exception: ${gist(observed.message)}`;
   if (expected.kind === 'count' && observed.kind === 'count') {

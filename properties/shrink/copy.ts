@@ -29,6 +29,12 @@ export function* simplerCopies(copy: Copy): Generator<Copy> {
   }
 }
 
+export function withFirstLine(copy: Copy): Copy {
+  const { lines, rebuild } = split(copy);
+  const length = copy.options.header ? 2 : 1;
+  return lines.length > length ? rebuild(lines.slice(0, length)) : copy;
+}
+
 export function withoutCopyField(copy: Copy, position: number): Copy {
   const { lines, rebuild } = split(copy);
   return rebuild(lines.map((line) => line.toSpliced(position, 1)));

@@ -1,5 +1,5 @@
 import type { Operation, OperationOf } from '../../traces/language/operation.js';
-import { simplerCopies } from './copy.js';
+import { simplerCopies, withFirstLine } from './copy.js';
 import { simplerCrashes } from './crashes.js';
 import {
   simplerAlterations,
@@ -17,6 +17,16 @@ import { simplerBodies } from './routine.js';
 import { simplerSelects } from './select.js';
 
 const TABLE_OPTIONS = ['ifNotExists', 'unlogged', 'fillfactor'] as const;
+
+/** Most bugs need one row of a load, and which one seldom matters. */
+export function* withOneRow(load: Operation): Generator<Operation> {
+  if (load.kind === 'copy') yield withFirstLine(load);
+  if (load.kind === 'insertValues') yield { ...load, rows: load.rows.slice(0, 1) };
+  if (load.kind !== 'insertSelect' && load.kind !== 'createTableAs') return;
+  const { from } = load.query;
+  if (from?.kind !== 'series') return;
+  yield { ...load, query: { ...load.query, from: { ...from, stop: from.start } } };
+}
 
 /** Every way to simplify one operation without touching the others. */
 export function* simplerOperations(operation: Operation): Generator<Operation> {

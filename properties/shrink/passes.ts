@@ -1,7 +1,7 @@
 import type { Operation } from '../../traces/language/operation.js';
-import type { Settings } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { withColumnsFromTheStart, withFewerColumns } from './columns.js';
+import { asInsert } from './copy-as-insert.js';
 import {
   shorterWithEarlierCalls,
   shorterWithFreshSeeds,
@@ -9,7 +9,7 @@ import {
   withCheckpointInstead,
 } from './crashes.js';
 import { type Simplify, eachItem, inField, shorter } from './lists.js';
-import { simplerOperations } from './operation.js';
+import { simplerOperations, withOneRow } from './operation.js';
 import { withoutAttaching, withoutPartitioning } from './partitions.js';
 import { withoutViews } from './redirect.js';
 
@@ -24,14 +24,16 @@ export const PASSES: readonly Simplify<Trace>[] = [
   onOperations(withoutAttaching),
   onOperations(withoutViews),
   onOperations(withColumnsFromTheStart),
-  onOperations(withoutPairs),
   onOperations(shorterWithFreshSeeds),
   onOperations(shorterWithEarlierCalls),
+  onOperations((operations) => eachItem(operations, withOneRow)),
   onOperations(withFewerColumns),
+  onOperations(withoutPairs),
   onOperations((operations) => eachItem(operations, simplerOperations)),
+  onOperations((operations) => eachItem(operations, asInsert)),
   onOperations(withCheckpointInstead),
   onOperations(withCheckpointForSeed),
-  (trace) => inField(trace, 'settings', withFewerSettings),
+  withFewerSettings,
 ];
 
 const MAX_OPERATIONS_FOR_PAIRS = 20;
@@ -50,9 +52,11 @@ function* withoutPairs(operations: readonly Operation[]): Generator<Operation[]>
  * The strategy stays. A target such as `impl:single` ignores that setting, so the failure would
  * outlive it here and then not repeat on plain `impl`.
  */
-function* withFewerSettings(settings: Settings): Generator<Settings> {
-  const entries = Object.entries(settings);
+export function* withFewerSettings(trace: Trace): Generator<Trace> {
+  const entries = Object.entries(trace.settings);
   const strategy = entries.filter(([name]) => name === 'bulkcheck.strategy');
   const others = entries.filter(([name]) => name !== 'bulkcheck.strategy');
-  for (const fewer of shorter(others)) yield Object.fromEntries([...strategy, ...fewer]);
+  for (const fewer of shorter(others)) {
+    yield { ...trace, settings: Object.fromEntries([...strategy, ...fewer]) };
+  }
 }

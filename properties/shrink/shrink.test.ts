@@ -2,6 +2,7 @@ import assert from 'node:assert';
 import { expect, test } from 'vitest';
 import { operationToSql } from '../../traces/sql/write.js';
 import { checkTrace } from '../runner/check.js';
+import { isPlainerForm } from '../runner/finding.js';
 import { traceOf } from '../script.testing.js';
 import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
 import type { Target } from '../targets/target.js';
@@ -12,7 +13,7 @@ async function shrunk(sql: string, target: Target, outOfTime = () => false) {
   const { finding } = await checkTrace(trace, target);
   assert(finding);
   const result = await shrink({ trace, finding }, target, outOfTime);
-  expect(result.finding.signature).toBe(finding.signature);
+  expect(isPlainerForm(result.finding, finding)).toBe(true);
   expect((await checkTrace(result.trace, target)).finding).toEqual(result.finding);
   return result.trace;
 }
@@ -21,7 +22,12 @@ async function expectShrinksTo(minimal: string, sql: string, target: Target) {
   expect(await shrunk(sql, target)).toEqual(await traceOf(minimal));
 }
 
-const hidingLargeValues = () => hidingRows((row) => row.some((value) => Number(value) >= 700));
+function hidingLargeValues(after = /^COPY/) {
+  const target: FaultyTarget = hidingRows(
+    (row) => row.some((value) => Number(value) >= 700) && target.log.some((sql) => after.test(sql)),
+  );
+  return target;
+}
 
 test('operations, partitions, constraints, columns, rows, values and settings all go', async () => {
   const sql = `-- @set bulkcheck.strategy=adaptive
@@ -119,8 +125,17 @@ test('a crash that the failure needs stays, without its disk seed', async () => 
   await expectShrinksTo(
     'CREATE TABLE t (k int); INSERT INTO t VALUES (700);\n-- @crash',
     'CREATE TABLE t (k int); INSERT INTO t VALUES (1), (400 * 2), (900);\n-- @crash diskSeed=77',
-    hidingLargeValues(),
+    hidingLargeValues(/^crash/),
   );
+});
+
+test('a crash, a read or a COPY that the failure does not need goes', async () => {
+  const load = 'CREATE TABLE t (k int); COPY t FROM STDIN;\n900\n\\.\n';
+  for (const ending of ['-- @crash', 'SELECT count(*) FROM t;']) {
+    const target = hidingRows(([k]) => k === '900' || k === '1');
+    const { operations } = await shrunk(load + ending, target);
+    expect(operations.map(({ kind }) => kind)).toEqual(['createTable', 'insertValues']);
+  }
 });
 
 test('an easier failure with another signature does not take over', async () => {
@@ -137,7 +152,7 @@ test('an easier failure with another signature does not take over', async () => 
 
 test('without time, only what comes after the failure goes', async () => {
   const sql = 'CHECKPOINT; CREATE TABLE t AS SELECT 900 AS k; SELECT k FROM t; CHECKPOINT;';
-  const trace = await shrunk(sql, hidingLargeValues(), () => true);
+  const trace = await shrunk(sql, hidingLargeValues(/./), () => true);
   const { operations } = await traceOf(sql);
   expect(trace.operations.map(operationToSql)).toEqual(operations.slice(0, 3).map(operationToSql));
 });

@@ -1,86 +1,138 @@
 /**
  * Shrinks the trace itself, not the random choices that made it, so it also works on a trace read
  * from disk. Any edit is worth trying: the model either gives it an outcome or calls it unsupported.
+ * A run on the target is the dear part, so the model sees each candidate first.
  */
 import { crashDuring } from '../../traces/language/operation.js';
 import type { Trace } from '../../traces/language/trace.js';
-import { checkTrace } from '../runner/check.js';
 import { traceFingerprint } from '../runner/digest.js';
-import type { Finding } from '../runner/finding.js';
-import { RefusedOperation } from '../runner/refused.js';
+import { type Finding, isPlainerForm } from '../runner/finding.js';
 import type { Target } from '../targets/target.js';
+import { attempt } from './attempt.js';
 import type { Simplify } from './lists.js';
-import { PASSES } from './passes.js';
+import { FIRST_MOVES, MOVES_BY_KIND, type Position } from './opening.js';
+import { PASSES, withFewerSettings } from './passes.js';
+import { type Rehearsed, rehearse, stepsToShow } from './rehearsal.js';
+import { namesIn, reachOf } from './slice.js';
 
 export interface Counterexample {
   readonly trace: Trace;
   readonly finding: Finding;
 }
 
-export function shrinkWithin(
-  limitMs: number,
-  original: Counterexample,
-  target: Target,
-): Promise<Counterexample> {
-  const deadline = performance.now() + limitMs;
-  return shrink(original, target, () => performance.now() >= deadline);
+export interface Rules {
+  /** Whether the target can run a candidate at all. */
+  readonly admits?: (trace: Trace) => boolean;
+  /** Whether a candidate that fails in the same way may take the place of the best so far. */
+  readonly keeps?: (failure: Counterexample) => boolean | Promise<boolean>;
 }
 
-/** Returns the smallest trace found that fails with the same signature. */
+/** Returns the smallest trace found that fails in the same way. `isOver` sees the best so far. */
 export async function shrink(
   original: Counterexample,
   target: Target,
-  outOfTime: () => boolean,
+  isOver: (best: Counterexample) => boolean,
+  rules: Rules = {},
 ): Promise<Counterexample> {
-  let best = withoutUnreached(original);
-  // Never trying a trace twice saves time, and ends the search even if two edits undo each other.
-  const tried = new Set([traceFingerprint(best.trace)]);
+  const search = new Search(original, target, isOver, rules);
+  await search.play(FIRST_MOVES);
+  await search.exhaust(withFewerSettings);
+  await search.play(MOVES_BY_KIND);
+  for (let before; before !== search.best;) {
+    before = search.best;
+    for (const pass of PASSES) await search.exhaust(pass);
+  }
+  return search.best;
+}
 
-  async function improves(trace: Trace): Promise<boolean> {
-    const fingerprint = traceFingerprint(trace);
-    if (tried.has(fingerprint)) return false;
-    tried.add(fingerprint);
-    const finding = await findingIfSupported(trace, target);
-    if (finding?.signature !== original.finding.signature) return false;
-    best = withoutUnreached({ trace, finding });
-    return true;
+class Search {
+  best: Counterexample;
+  private steps: readonly Rehearsed[] | undefined;
+  /** Never trying a trace twice saves time, and ends the search even if two edits undo each other. */
+  private readonly tried = new Set<string>();
+  /** A failure among other relations is another failure, whatever its signature. */
+  private readonly reach: ReadonlySet<string>;
+
+  constructor(
+    original: Counterexample,
+    private readonly target: Target,
+    private readonly isOver: (best: Counterexample) => boolean,
+    private readonly rules: Rules,
+  ) {
+    this.reach = reachOf(original.trace.operations, namesIn(original.finding.operation));
+    this.best = this.adopt(original);
+  }
+
+  async play(moves: readonly ((position: Position) => Trace['operations'])[]): Promise<void> {
+    for (const move of moves) {
+      if (this.isOver(this.best)) return;
+      const operations = move({ ...this.best, steps: this.steps });
+      await this.improves({ ...this.best.trace, operations });
+    }
+  }
+
+  async exhaust(pass: Simplify<Trace>): Promise<void> {
+    // What has just been turned down is likely to be again, so it waits for the next round.
+    let position: number | undefined = 0;
+    while (position !== undefined) position = await this.advance(pass, position);
   }
 
   /** Returns the position of the first candidate from `start` on that improves on the best. */
-  async function advance(pass: Simplify<Trace>, start: number): Promise<number | undefined> {
+  private async advance(pass: Simplify<Trace>, start: number): Promise<number | undefined> {
     let position = 0;
-    for (const candidate of pass(best.trace)) {
-      if (outOfTime()) break;
-      if (position >= start && (await improves(candidate))) return position;
+    for (const candidate of pass(this.best.trace)) {
+      if (position >= start) {
+        if (this.isOver(this.best)) break;
+        if (await this.improves(candidate)) return position;
+      }
       position++;
     }
     return undefined;
   }
 
-  for (let before; before !== best;) {
-    before = best;
-    for (const pass of PASSES) {
-      // What has just been turned down is likely to be again, so it waits for the next round.
-      let position: number | undefined = 0;
-      while (position !== undefined) position = await advance(pass, position);
-    }
+  private async improves(candidate: Trace): Promise<boolean> {
+    const { admits, keeps } = this.rules;
+    const trace = this.worthRunning(candidate);
+    if (trace === undefined || !this.isFirstTry(trace) || admits?.(trace) === false) return false;
+    const finding = await attempt(trace, this.target, this.best.finding);
+    if (finding === undefined || !isPlainerForm(finding, this.best.finding)) return false;
+    if (!this.isInReach(namesIn(finding.operation))) return false;
+    if (keeps && !(await keeps({ trace, finding }))) return false;
+    this.best = this.adopt({ trace, finding });
+    return true;
   }
-  return best;
+
+  /** The part of the candidate in which the model leaves room for the finding, if there is one. */
+  private worthRunning(candidate: Trace): Trace | undefined {
+    if (this.steps === undefined) return candidate;
+    const steps = rehearse(candidate.operations, this.target.release, this.steps);
+    const length = steps && stepsToShow(steps, this.best.finding, this.isInReach);
+    if (steps === undefined || length === undefined) return undefined;
+    const operations = steps.map(({ operation }) => operation);
+    return upTo(length - 1, { ...candidate, operations });
+  }
+
+  private adopt({ trace: whole, finding }: Counterexample): Counterexample {
+    const trace = upTo(finding.index, whole);
+    this.isFirstTry(trace);
+    const steps = rehearse(trace.operations, this.target.release);
+    // Through a freedom or a cut-off commit, the target may have left the model's own course.
+    const isForeseen = steps && stepsToShow(steps, finding, this.isInReach) === steps.length;
+    this.steps = isForeseen ? steps : undefined;
+    return { trace, finding };
+  }
+
+  private isFirstTry(trace: Trace): boolean {
+    const { size } = this.tried;
+    return this.tried.add(traceFingerprint(trace)).size > size;
+  }
+
+  private readonly isInReach = (names: readonly string[]): boolean =>
+    this.reach.size === 0 || names.some((name) => this.reach.has(name));
 }
 
-function withoutUnreached({ trace, finding }: Counterexample): Counterexample {
-  const { operations } = trace;
+function upTo(index: number, trace: Trace): Trace {
   // The fault that a statement meets is written after it.
-  const end = finding.index + (crashDuring(operations, finding.index) ? 2 : 1);
-  return { trace: { ...trace, operations: operations.slice(0, end) }, finding };
-}
-
-/** A candidate that differs only after a hazard has no finding either, and is dropped with the rest. */
-async function findingIfSupported(trace: Trace, target: Target): Promise<Finding | undefined> {
-  try {
-    return (await checkTrace(trace, target)).finding;
-  } catch (error) {
-    if (error instanceof RefusedOperation) return undefined;
-    throw error;
-  }
+  const end = index + (crashDuring(trace.operations, index) ? 2 : 1);
+  return { ...trace, operations: trace.operations.slice(0, end) };
 }

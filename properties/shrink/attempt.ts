@@ -1,0 +1,45 @@
+/** One run of a candidate on the target, with no work that could not give the finding in question. */
+import type { Trace } from '../../traces/language/trace.js';
+import { type Watcher, checkTrace } from '../runner/check.js';
+import type { Finding } from '../runner/finding.js';
+import { RefusedOperation } from '../runner/refused.js';
+import type { Target } from '../targets/target.js';
+
+class Passed extends Error {}
+
+/** A candidate that differs only after a hazard has no finding either, and is dropped with the rest. */
+export async function attempt(
+  trace: Trace,
+  target: Target,
+  { property, operation }: Finding,
+): Promise<Finding | undefined> {
+  const stopAtEnd: Watcher = {
+    beforeWork() {},
+    afterWork({ index }) {
+      if (index === trace.operations.length - 1) throw new Passed();
+    },
+  };
+  const needsNoReads =
+    operation?.kind === 'crash' || (property === 'outcome' && operation?.kind !== 'select');
+  try {
+    const checked = property === 'physical' ? target : withoutLastStorageCheck(target);
+    return (await checkTrace(trace, checked, needsNoReads ? stopAtEnd : undefined)).finding;
+  } catch (error) {
+    if (error instanceof RefusedOperation || error instanceof Passed) return undefined;
+    throw error;
+  }
+}
+
+/** The check after a recovery stays: in a replay, its finding would come first. */
+function withoutLastStorageCheck(target: Target): Target {
+  return {
+    name: target.name,
+    release: target.release,
+    reset: target.reset.bind(target),
+    execute: target.execute.bind(target),
+    interrupt: target.interrupt?.bind(target),
+    crash: target.crash.bind(target),
+    checkStorage: async (when) => (when === 'end' ? undefined : target.checkStorage?.(when)),
+    close: target.close.bind(target),
+  };
+}
