@@ -15,6 +15,7 @@ export interface Storage {
   readonly createdAt?: number | undefined;
   /** The savepoint depth that last replaced the table's storage, if the current transaction did. */
   readonly replacedAt?: number | undefined;
+  readonly rewritten: boolean;
 }
 
 /** Everything that a rollback takes back. Each statement works on a copy of its own. */
@@ -48,7 +49,7 @@ export class Database {
     return this.storages.get(leaf.name)!;
   }
 
-  newStorage(leaf: Table, depth: number): void {
+  newStorage(leaf: Table, depth: number, rewritten = false): void {
     const old = this.storages.get(leaf.name);
     const age = old ? { createdAt: old.createdAt, replacedAt: depth } : { createdAt: depth };
     this.storages.set(leaf.name, {
@@ -56,6 +57,7 @@ export class Database {
       rows: new Rows(),
       frozen: new Rows(),
       deleted: [],
+      rewritten,
       ...age,
     });
   }

@@ -77,13 +77,14 @@ export class Model {
   /** Throws Unsupported, and changes nothing, if the statement is outside the language. */
   execute(statement: Statement): Prediction {
     const before = this.state;
-    const { catalog } = this;
+    const { catalog, storages } = databaseOf(before);
     const { answer, hazards = [], state } = transition(before, statement);
     const difference = differenceOn(this.release, {
       statement,
       catalog,
       errors: answer.errors ?? [],
       hasSnapshots: before.transactions.some((transaction) => transaction?.snapshot),
+      isRewritten: (table) => storages.get(table)?.rewritten === true,
     });
     const doubts = difference === undefined ? hazards : [difference, ...hazards];
     this.state = state;

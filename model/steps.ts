@@ -92,7 +92,7 @@ function inAnyOrder(run: Execution, rows: readonly Row[], visit: (row: Row) => v
 
 function rewrite(run: Execution, { table, fills }: StepOf<'rewrite'>, depth: number): void {
   const rows = run.db.rows(table);
-  run.db.newStorage(table, depth);
+  run.db.newStorage(table, depth, true);
   inAnyOrder(run, rows, (old) => {
     const kept: Row = old.map((value, at) => (table.columns[at]!.dropped ? null : value));
     const row = fills.reduce(

@@ -4,7 +4,8 @@ import type { Operation, OperationOf, TraceStatement as Statement } from '../lan
 import type { Outcome } from '../language/outcome.js';
 import type { Settings } from '../language/settings.js';
 import { Dice } from './dice.js';
-import type { Feature, Profile } from './features.js';
+import { type Feature, type Profile, withheld } from './features.js';
+import { featuresNeededBy } from './needs.js';
 
 /** Tells the generator what state its statements have led to. The model is one. */
 export interface Oracle {
@@ -43,13 +44,16 @@ export class Draft {
   /** Tables that exist for triggers to write to. Other moves mostly leave them alone. */
   readonly logs = new Set<string>();
   private names = 0;
+  private readonly withheld: readonly Feature[];
 
   constructor(
     private oracle: Oracle,
     readonly profile: Profile,
     readonly settings: Settings,
     private readonly features: readonly Feature[],
-  ) {}
+  ) {
+    this.withheld = withheld(profile);
+  }
 
   get catalog(): Catalog {
     return this.oracle.catalog;
@@ -99,7 +103,7 @@ export class Draft {
     return this.dice.chance(0.4) ? pool.at(-1) : this.dice.pick(pool);
   }
 
-  /** Adds the statement, unless it is outside the language or has no one right answer. */
+  /** Adds the statement, unless it is outside the language, is beyond the target, or has no one right answer. */
   add(statement: Statement): boolean {
     return this.addIf(statement, () => true);
   }
@@ -122,7 +126,13 @@ export class Draft {
     return this.profile.focus?.includes(feature) === true;
   }
 
+  private isBeyondTarget(statement: Statement): boolean {
+    if (this.withheld.length === 0) return false;
+    return featuresNeededBy(statement).some((feature) => this.withheld.includes(feature));
+  }
+
   private addIf(statement: Statement, wanted: (outcome: Outcome) => boolean): boolean {
+    if (this.isBeyondTarget(statement)) return false;
     const trial = this.oracle.fork();
     try {
       const { outcome, hazard } = trial.execute(statement);

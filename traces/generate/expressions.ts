@@ -46,7 +46,7 @@ export function randomExpression(
   place: Place,
   depth: number = draft.dice.int(0, 3),
 ): Expression {
-  if (depth === 0) return leaf(draft, type, place);
+  if (depth === 0 || !draft.has('expressions')) return leaf(draft, type, place);
   const any = (of: SqlType = type): Expression => randomExpression(draft, of, place, depth - 1);
   // An operand has a type of its own, or the operator could not be chosen.
   const typed = (of: SqlType = type): Expression => {
@@ -72,9 +72,9 @@ function leaf(draft: Draft, type: SqlType, { columns, qualifier, counts = [] }: 
   const fitting = columns.filter((other) => kindOf(other.type.name) === kindOf(type.name));
   if (fitting.length > 0 && dice.chance(0.75))
     return { kind: 'column', name: dice.pick(fitting).name, ...(qualifier && { qualifier }) };
-  if (dice.chance(0.03)) return cast({ kind: 'null' }, type);
+  if (draft.maybe('expressions', 0.03)) return cast({ kind: 'null' }, type);
   const value = literal(type, randomDatum(draft, type));
-  return dice.chance(0.15) ? cast(value, type) : value;
+  return draft.maybe('expressions', 0.15) ? cast(value, type) : value;
 }
 
 /** Remainders are small enough that no sum or product of two overflows. */
@@ -158,6 +158,7 @@ function condition(draft: Draft, place: Place, depth: number): Expression {
   const type = own ? dice.pick(place.columns).type : randomType(draft);
   const any = (of: SqlType = type): Expression =>
     randomExpression(draft, of, { ...place, roomy: false }, depth);
+  if (!draft.has('expressions')) return binary(any(), dice.pick(COMPARISONS), any());
   const safe = (): Expression =>
     randomExpression(draft, BOOL, { ...place, fallible: false }, Math.max(1, depth));
   return dice.oneOf(

@@ -53,3 +53,18 @@ const PREREQUISITES: Partial<Record<Feature, readonly Feature[]>> = {
 export function focusOf({ focus = [] }: Profile): Feature[] {
   return focus.flatMap((feature) => [feature, ...(PREREQUISITES[feature] ?? [])]);
 }
+
+/** The first release of PostgreSQL that has a feature, where 10 does not. */
+const SINCE: Partial<Record<Feature, number>> = {
+  hash: 11,
+  defaultPartition: 11,
+  generated: 12,
+  copyWhere: 12,
+};
+
+/** The features that no trace for the target may use. */
+export function withheld({ without = [], release = Infinity }: Profile): Feature[] {
+  return ALL_FEATURES.filter(
+    (feature) => without.includes(feature) || release < (SINCE[feature] ?? 0),
+  );
+}

@@ -44,7 +44,10 @@ function randomSource(
   tableShare: number,
   counted?: Table,
 ): Source {
-  const table = draft.dice.chance(tableShare) ? draft.table(() => true) : undefined;
+  // A series is a function, which a target without expressions lacks.
+  const table = draft.dice.chance(draft.has('expressions') ? tableShare : 1)
+    ? draft.table(() => true)
+    : undefined;
   const source =
     table === undefined ? series(draft, rowCount(draft, { columns })) : tableSource(table);
   const other = draft.maybe('counts', 0.25) ? (counted ?? draft.table()) : undefined;

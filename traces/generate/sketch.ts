@@ -4,7 +4,14 @@
  */
 import fc from 'fast-check';
 import { STRATEGIES, type Settings } from '../language/settings.js';
-import { ALL_FEATURES, type Feature, type Profile, STANDING_FEATURES, focusOf } from './features.js';
+import {
+  ALL_FEATURES,
+  type Feature,
+  type Profile,
+  STANDING_FEATURES,
+  focusOf,
+  withheld,
+} from './features.js';
 import { MOVES, type Move } from './moves.js';
 
 export interface Sketch {
@@ -16,7 +23,7 @@ export interface Sketch {
 const LOADS: readonly Feature[] = ['copy', 'copy', 'copy', 'insertSelect', 'insertValues', 'ctas'];
 
 function featureSets(profile: Profile): fc.Arbitrary<Feature[]> {
-  const { without = [] } = profile;
+  const without = withheld(profile);
   const allowed = ALL_FEATURES.filter((feature) => !without.includes(feature));
   const certain = [...STANDING_FEATURES, ...focusOf(profile)];
   const loads = LOADS.filter((feature) => allowed.includes(feature));
