@@ -1,6 +1,7 @@
 /** What the predicates of known bugs ask about a failure. */
 import { Model } from '../../model/model.js';
-import type { Catalog } from '../../traces/binder/catalog.js';
+import type { Catalog, Table } from '../../traces/binder/catalog.js';
+import { newColumnsOf } from '../../traces/language/new-columns.js';
 import { type Operation, type Statement, isStatement } from '../../traces/language/operation.js';
 import type { Counterexample } from '../shrink/shrink.js';
 
@@ -14,6 +15,13 @@ export function catalogAt({ trace, finding }: Counterexample): Catalog {
   return model.catalog;
 }
 
+export function tableLoadedBy(failure: Counterexample): Table | undefined {
+  const { operation } = failure.finding;
+  return operation && 'table' in operation
+    ? catalogAt(failure).tables.get(operation.table)
+    : undefined;
+}
+
 export function messageOf({ finding: { observed } }: Counterexample): string {
   return observed.kind === 'exception' ? observed.message : '';
 }
@@ -24,18 +32,16 @@ export function tableReadBy({ finding: { operation } }: Counterexample): string 
 }
 
 export function definesGenerated(operation: Operation | Statement | undefined): boolean {
-  if (operation?.kind === 'createTable')
-    return operation.columns.some(({ generated }) => generated);
-  if (operation?.kind !== 'alterTable') return false;
-  return operation.actions.some((action) => action.kind === 'addColumn' && action.column.generated);
+  return operation !== undefined && newColumnsOf(operation).some(({ generated }) => generated);
+}
+
+export function dropsColumn(operation: Operation): boolean {
+  return (
+    operation.kind === 'alterTable' && operation.actions.some(({ kind }) => kind === 'dropColumn')
+  );
 }
 
 /** Whether a partition may have come to store its columns otherwise than its parent. */
 export function hasOtherLayout({ trace }: Counterexample): boolean {
-  return trace.operations.some(
-    (operation) =>
-      operation.kind === 'attachPartition' ||
-      (operation.kind === 'alterTable' &&
-        operation.actions.some(({ kind }) => kind === 'dropColumn')),
-  );
+  return trace.operations.some((each) => each.kind === 'attachPartition' || dropsColumn(each));
 }

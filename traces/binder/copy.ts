@@ -47,9 +47,9 @@ function bindWhere(catalog: Catalog, table: Table, where: Expression): Scalar {
   const condition = toCondition(
     bindExpression(where, rowScope({ ...NO_ROW, userCall }, table.name, table.columns)),
   );
-  // Releases differ even within 15: some read NULL there and some refuse it.
+  // The condition runs before such a column is computed.
   if (positionsRead([condition]).some((at) => table.columns[at]!.generated)) {
-    throw new Unsupported("a generated column in COPY's WHERE");
+    throw new SqlError('invalidColumnReference');
   }
   return fold(condition);
 }

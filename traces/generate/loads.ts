@@ -59,10 +59,7 @@ function copyWhere(draft: Draft, table: Table): Expression {
   const count = draft.maybe('counts', 0.4) ? countFunction(draft, table.name) : undefined;
   if (count !== undefined)
     return binary(count, draft.dice.pick(['<', '<>']), int(draft.dice.int(2, 40)));
-  return randomCondition(draft, {
-    columns: liveColumns(table).filter(({ generated }) => !generated),
-    fallible: true,
-  });
+  return randomCondition(draft, { columns: liveColumns(table), fallible: true });
 }
 
 export function frozenCopy(draft: Draft, table: Table, faulty: boolean): Statement {

@@ -1,0 +1,34 @@
+/** Known bugs of crash recovery. */
+import type { Operation } from '../../traces/language/operation.js';
+import { messageOf } from './evidence.js';
+import type { KnownBug } from './known-bug.js';
+
+export const RECOVERY_BUGS: readonly KnownBug[] = [
+  {
+    name: 'aborted-unlogged-storage-stops-recovery',
+    affects: [{ from: '10.0', before: '17.0' }],
+    signature: /^recovery\/crash\/exception/,
+    showsUnshrunk: true,
+    matches: (failure) =>
+      /could not create file "base[\d/]+": File exists/.test(messageOf(failure)) &&
+      failure.trace.operations.some((operation) => 'unlogged' in operation),
+  },
+  {
+    name: 'skipped-wal-loses-rows',
+    affects: [{ from: '10.0', before: '13.0' }],
+    signature: /^(recovery|physical)\//,
+    showsUnshrunk: true,
+    matches: ({ trace, finding }) =>
+      trace.settings.wal_level === 'minimal' &&
+      loadsInTransaction(trace.operations.slice(0, finding.index)),
+  },
+];
+
+/** Such a load may skip the WAL, while the rest of its transaction writes records for the same pages. */
+function loadsInTransaction(operations: readonly Operation[]): boolean {
+  let isOpen = false;
+  return operations.some(({ kind }) => {
+    if (kind === 'begin' || kind === 'crash') isOpen = kind === 'begin';
+    return isOpen && ['copy', 'createTableAs', 'refresh', 'alterTable'].includes(kind);
+  });
+}
