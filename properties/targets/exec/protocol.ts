@@ -18,6 +18,13 @@ export const SQLSTATE_PATTERN = /^[0-9A-Z]{5}$/;
 /** The leaves that say more than a JSON type does. */
 export const LEAVES = {
   feature: oneOf(...ALL_FEATURES),
+  /** The stored form of an operation, or the sequence probe. */
+  statement: new t.Type<unknown>(
+    'a statement',
+    (u): u is unknown => t.type({ kind: t.string }).is(u),
+    t.success,
+    t.identity,
+  ),
   release: integer(10, 999),
   connection: integer(WRITER, MAX_CONNECTION),
   count: integer(0, Number.MAX_SAFE_INTEGER),
@@ -62,7 +69,7 @@ export const METHODS = {
   reset: { params: t.type({ settings: t.UnknownRecord }), result: t.null },
   execute: {
     params: t.intersection([
-      t.type({ connection: LEAVES.connection, sql: t.string, statement: t.unknown }),
+      t.type({ connection: LEAVES.connection, sql: t.string, statement: LEAVES.statement }),
       t.partial({ copyBase64: t.string }),
     ]),
     result: OutcomeCodec,
