@@ -1,0 +1,12 @@
+/** The library, as docs/library.md describes it. Whatever is exported here is kept for ever. */
+export { ALL_FEATURES as FEATURES, type Feature } from '../traces/generate/features.js';
+export { Operation, type Statement } from '../traces/language/operation.js';
+export type { Settings } from '../traces/language/settings.js';
+export { Trace } from '../traces/language/trace.js';
+export { statementToSql } from '../traces/sql/write.js';
+export { traceArbitrary } from './library/arbitrary.js';
+export { type CampaignOptions, checkTarget } from './library/check-target.js';
+export { checkTrace } from './library/check-trace.js';
+export { type Model, createModel } from './library/model.js';
+export { Outcome, type Target } from './library/target.js';
+export type { Summary } from './report/summary.js';

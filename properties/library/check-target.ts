@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import { InputError } from '../../traces/errors.js';
+import type { Feature } from '../../traces/generate/features.js';
+import { runCampaign } from '../campaign/campaign.js';
+import type { SavedFailure } from '../campaign/failure.js';
+import { Failures } from '../campaign/failures.js';
+import { describeFailure } from '../report/failure.js';
+import { type Summary, summarise } from '../report/summary.js';
+import { command } from '../report/text.js';
+import { type Subject, flagsOf } from '../targets/subject.js';
+import { VERSION } from '../version.js';
+import { type Target, checkedLack, subjectOf } from './target.js';
+
+export interface CampaignOptions {
+  /** The features that the target has. No other reaches it. */
+  readonly capabilities: readonly Feature[];
+  /** Random, unless given. */
+  readonly seed?: string;
+  /** 100, unless this or `timeMs` is given. With both, the first to run out ends the campaign. */
+  readonly traces?: number;
+  readonly timeMs?: number;
+  /** 10 s, unless given. */
+  readonly shrinkTimeMs?: number;
+  /** The directory for a failure's files: `bulkcheck-failures`, unless given. */
+  readonly out?: string;
+}
+
+/** Runs a campaign. At the first divergence it shrinks and saves the trace, and rejects with it. */
+export async function checkTarget(target: Target, options: CampaignOptions): Promise<Summary> {
+  const subject = subjectOf(target, checkedLack(options.capabilities));
+  refuseBadLimits(options);
+  const {
+    seed = randomBytes(4).toString('hex'),
+    timeMs = Infinity,
+    traces = options.timeMs === undefined ? 100 : Infinity,
+    shrinkTimeMs = 10_000,
+    out = 'bulkcheck-failures',
+  } = options;
+  const failures = new Failures(subject, { directory: out, shrinkLimitMs: shrinkTimeMs });
+  const startMs = performance.now();
+  const elapsedMs = (): number => performance.now() - startMs;
+  const tally = await runCampaign({
+    subject,
+    seed,
+    finished: (sofar) => sofar.traces >= traces || elapsedMs() >= timeMs,
+    async onFailure(original, index) {
+      const { failure } = await failures.add(original);
+      const where = `trace ${index} of seed ${JSON.stringify(seed)} (bulkcheck ${VERSION})`;
+      const heading = `${target.name} diverges from the model in ${where}.`;
+      throw new Error(`${heading}\n${describe(failure, subject)}`);
+    },
+  });
+  return summarise({ subject, seed, tally, failures: [], elapsedMs: elapsedMs() });
+}
+
+/** A limit that is NaN would never be reached. */
+function refuseBadLimits(options: CampaignOptions): void {
+  for (const name of ['traces', 'timeMs', 'shrinkTimeMs'] as const) {
+    const value = options[name];
+    const least = name === 'shrinkTimeMs' ? 0 : 1;
+    if (value === undefined || (Number.isFinite(value) && value >= least)) continue;
+    throw new InputError(`${name}: expected a number, ${least} or more, not ${value}`);
+  }
+}
+
+/** The command line cannot reach this target, so a call takes the place of its replay command. */
+function describe(failure: SavedFailure, subject: Subject): string {
+  return describeFailure(failure, subject).replace(
+    command('replay', ...flagsOf(subject), failure.sqlPath),
+    () => `await checkTrace(target, ${JSON.stringify(failure.sqlPath)});`,
+  );
+}

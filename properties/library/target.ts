@@ -1,0 +1,61 @@
+/** The target that a user writes, and how it becomes one that the runner takes. */
+import { isLeft } from 'fp-ts/lib/Either.js';
+import { InputError } from '../../traces/errors.js';
+import { codecProblem } from '../../traces/files/problem.js';
+import { ALL_FEATURES, type Feature } from '../../traces/generate/features.js';
+import type { Statement } from '../../traces/language/operation.js';
+import type { Outcome as PlainOutcome } from '../../traces/language/outcome.js';
+import type { Settings } from '../../traces/language/settings.js';
+import { featuresOutside, whyUnusable } from '../runner/capability.js';
+import { declaredSubject } from '../targets/declared.js';
+import { OutcomeCodec } from '../targets/exec/protocol.js';
+import type { Subject } from '../targets/subject.js';
+import { TargetUnavailable } from '../targets/target.js';
+
+export type Outcome = PlainOutcome;
+export const Outcome = OutcomeCodec;
+
+/** A database under test. An exception from any method is a finding. */
+export interface Target {
+  readonly name: string;
+  /** The major version of PostgreSQL whose behaviour it follows, if that is not 15. */
+  readonly release?: number;
+  /** Starts again from an empty database. It must work after any failure of the other methods. */
+  reset(settings: Settings): void | Promise<void>;
+  /** Answers a SQL error as an outcome. */
+  execute(statement: Statement): Outcome | Promise<Outcome>;
+  /** Stops without warning, then recovers. */
+  crash?(): void | Promise<void>;
+}
+
+/** The features outside a user's list, which must be fit for a campaign. */
+export function checkedLack(capabilities: readonly Feature[]): Feature[] {
+  if (!Array.isArray(capabilities))
+    throw new InputError('capabilities: expected a list of features');
+  const unknown = capabilities.find((feature) => !ALL_FEATURES.includes(feature));
+  if (unknown !== undefined) {
+    throw new InputError(`capabilities: "${unknown}" is none of ${ALL_FEATURES.join(', ')}`);
+  }
+  const without = featuresOutside(capabilities);
+  const problem = whyUnusable(without);
+  if (problem) throw new InputError(`capabilities: ${problem}`);
+  return without;
+}
+
+export function subjectOf(target: Target, without: Feature[]): Subject {
+  const { name, release } = target;
+  if (!target.crash && !without.includes('crashes')) {
+    throw new InputError(`capabilities: "crashes" needs a crash method, and ${name} has none`);
+  }
+  const execute = async (statement: Statement): Promise<Outcome> => {
+    const decoded = Outcome.decode(await target.execute(statement));
+    if (!isLeft(decoded)) return decoded.right;
+    const problem = codecProblem(decoded.left);
+    throw new TargetUnavailable(`${name}: bad outcome for a ${statement.kind}: ${problem}`);
+  };
+  const reset = async (settings: Settings): Promise<void> => target.reset(settings);
+  const crash = async (): Promise<void> => target.crash?.();
+  // The user opened the target, and closes it.
+  const close = async (): Promise<void> => {};
+  return declaredSubject(name, { name, release, reset, execute, crash, close }, without);
+}
