@@ -30,9 +30,9 @@ test('a campaign stops at its first failure', async () => {
   expect(failures.map(({ index }) => index)).toEqual([tally.traces - 1]);
 });
 
-test('a campaign that keeps going reports each signature once', async () => {
+test('a campaign that keeps going hands over every failure, since bugs may share a signature', async () => {
   const { tally, failures } = await campaignOnMiscountingTarget(true);
   expect(tally.traces).toBe(TRACES);
   expect(failures.length).toBeGreaterThan(1);
-  expect(new Set(failures.map(({ signature }) => signature)).size).toBe(failures.length);
+  expect(new Set(failures.map(({ signature }) => signature)).size).toBeLessThan(failures.length);
 });

@@ -17,9 +17,9 @@ export interface Campaign {
   /** How hard to search each trace for a bad crash, where the target allows. 0 is not at all. */
   readonly crashEffort?: number;
   /**
-   * Gets each failing trace, until it calls one with that signature new: a known bug may share its
-   * signature with any other. It may use the target, as shrinking does. `searched` says that
-   * the trace at `index` fails only with the crash that a search has added.
+   * Gets each failing trace, since bugs may share a signature, and says whether it is news, which
+   * ends a campaign that does not keep going. It may use the target, as shrinking does. `searched`
+   * says that the trace at `index` fails only with the crash that a search has added.
    */
   readonly onFailure: (
     failure: Counterexample,
@@ -32,7 +32,6 @@ export interface Campaign {
 export async function runCampaign(campaign: Campaign): Promise<Tally> {
   const { subject, seed } = campaign;
   const tally = new Tally();
-  const signatures = new Set<string>();
   for (let index = 0; ; index++) {
     const trace = campaignTrace(subject, seed, index);
     const sightings = subject.probe?.restart();
@@ -40,11 +39,9 @@ export async function runCampaign(campaign: Campaign): Promise<Tally> {
     tally.add(trace, result, sightings);
     campaign.onProgress?.(tally);
 
-    if (failure && !signatures.has(failure.finding.signature)) {
-      const verdict = await campaign.onFailure(failure, index, result.finding === undefined);
-      if (verdict === 'new') signatures.add(failure.finding.signature);
-    }
-    if ((signatures.size > 0 && !campaign.keepGoing) || campaign.finished(tally)) return tally;
+    const searched = result.finding === undefined;
+    const verdict = failure && (await campaign.onFailure(failure, index, searched));
+    if ((verdict === 'new' && !campaign.keepGoing) || campaign.finished(tally)) return tally;
     // The engine never waits for anything, which would starve timers and output.
     await setImmediate();
   }

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadTrace } from '../../traces/files/load.js';
+import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
 import { scratchDirectory, traceOf } from '../script.testing.js';
 import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
@@ -31,6 +31,8 @@ test('a finding is on disk even if the target is lost while shrinking', async ()
   );
 
   await expect(saving).rejects.toThrow(TargetUnavailable);
-  const saved = await Promise.all(readdirSync(directory).map((n) => loadTrace(join(directory, n))));
+  const saved = await Promise.all(
+    readdirSync(directory).map((n) => loadInlined(join(directory, n))),
+  );
   expect(saved.map((loaded) => loaded.trace)).toEqual([trace, trace]);
 });

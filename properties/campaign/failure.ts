@@ -1,58 +1,112 @@
 /** From a divergence to the files that someone can replay. */
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { InputError } from '../../traces/errors.js';
 import { traceToJson } from '../../traces/files/json.js';
 import { type KnownBug, recognise } from '../known/known-bug.js';
 import { reproducer } from '../report/reproducer.js';
 import { traceFingerprint } from '../runner/digest.js';
 import type { Counterexample } from '../shrink/shrink.js';
-import { shrinkOn } from '../shrink/subject.js';
+import { type Limits, shrinkOn } from '../shrink/subject.js';
 import { type Subject, titleOf } from '../targets/subject.js';
+import { type Rerun, repeatsOnFresh, rerun } from './rerun.js';
 
-export interface SavedFailure extends Counterexample {
+/** What has been learnt about a failure since it was found. */
+export interface Assessment {
+  readonly knownBug?: KnownBug;
+  /** Set if shrinking ran out of time. */
+  readonly cutShort?: boolean;
+  /** Whether it failed again on a fresh target, if one was tried. */
+  readonly reproduces?: boolean;
+  readonly baseline?: Rerun;
+}
+
+/** Where a campaign has met a failure, or others of its group. */
+export interface Sightings {
+  readonly firstIndex: number;
+  readonly firstSeconds: number;
+  count: number;
+  /** How many of them were counted on their looks, without shrinking. */
+  presumed: number;
+}
+
+export interface SavedFailure extends Counterexample, Assessment {
   readonly jsonPath: string;
   readonly sqlPath: string;
-  readonly knownBug?: KnownBug;
+  readonly sightings?: Sightings;
 }
 
 export interface SaveOptions {
   readonly directory: string;
   readonly shrinkLimitMs: number;
+  /** Opens the subject anew, for a rerun that owes nothing to earlier traces. */
+  readonly reopen?: () => Promise<Subject>;
+  readonly baseline?: Subject;
+}
+
+/** Whether a failure is no news: it neither ends a campaign nor changes the exit status. */
+export function isExcused({ knownBug, baseline }: Assessment): boolean {
+  return knownBug !== undefined || baseline?.result === 'same';
 }
 
 export async function shrinkAndSave(
   original: Counterexample,
   subject: Subject,
-  { directory, shrinkLimitMs }: SaveOptions,
+  options: SaveOptions,
 ): Promise<SavedFailure> {
-  const stem = join(directory, nameOf(original));
-  const paths = { jsonPath: `${stem}.json`, sqlPath: `${stem}.sql` };
-  const save = (failure: Counterexample): SavedFailure => {
-    const json = traceToJson(failure.trace);
-    const sql = reproducer(failure, titleOf(subject));
-    try {
-      mkdirSync(directory, { recursive: true });
-      writeFileSync(paths.jsonPath, json);
-      writeFileSync(paths.sqlPath, sql);
-    } catch (cause) {
-      throw new InputError(`${directory}: cannot save the failure: ${String(cause)}`, { cause });
-    }
-    return { ...failure, ...paths };
+  const limits = { limitMs: options.shrinkLimitMs };
+  return confirmed(await saveShrunk(original, subject, options, limits), subject, options);
+}
+
+export async function saveShrunk(
+  original: Counterexample,
+  subject: Subject,
+  { directory, baseline }: SaveOptions,
+  limits: Limits,
+): Promise<SavedFailure> {
+  // The hash keeps one campaign from overwriting what another has found.
+  const hash = traceFingerprint(original.trace).slice(0, 8);
+  const saveAnew = (failure: Counterexample & Assessment): SavedFailure => {
+    const words = failure.finding.signature.slice(0, 60).match(/[A-Za-z0-9]+/g) ?? [];
+    const stem = join(directory, [...words, hash].join('-'));
+    return save({ ...failure, jsonPath: `${stem}.json`, sqlPath: `${stem}.sql` }, subject);
   };
 
   // Shrinking may be interrupted, or kill the target for good, and the finding must outlive that.
-  save(original);
-  const shrunk = await shrinkOn(subject, original, { limitMs: shrinkLimitMs });
-  return { ...save(shrunk), knownBug: recognise(subject.knownBugs ?? [], shrunk) };
+  const unshrunk = saveAnew(original);
+  const shrunk = await shrinkOn(subject, original, limits);
+  const saved = saveAnew({
+    ...shrunk,
+    knownBug: recognise(subject.knownBugs ?? [], shrunk),
+    baseline: baseline && (await rerun(shrunk, baseline)),
+  });
+  if (saved.jsonPath !== unshrunk.jsonPath) discard(unshrunk);
+  return saved;
+}
+
+export async function confirmed(
+  failure: SavedFailure,
+  subject: Subject,
+  { reopen }: SaveOptions,
+): Promise<SavedFailure> {
+  if (reopen === undefined) return failure;
+  return save({ ...failure, reproduces: await repeatsOnFresh(failure, reopen) }, subject);
+}
+
+export function save(failure: SavedFailure, subject: Subject): SavedFailure {
+  const directory = dirname(failure.jsonPath);
+  const json = traceToJson(failure.trace);
+  const sql = reproducer(failure, titleOf(subject), subject.flags);
+  try {
+    mkdirSync(directory, { recursive: true });
+    writeFileSync(failure.jsonPath, json);
+    writeFileSync(failure.sqlPath, sql);
+  } catch (cause) {
+    throw new InputError(`${directory}: cannot save the failure: ${String(cause)}`, { cause });
+  }
+  return failure;
 }
 
 export function discard({ jsonPath, sqlPath }: SavedFailure): void {
   for (const path of [jsonPath, sqlPath]) rmSync(path);
-}
-
-/** The hash keeps one campaign from overwriting what another has found. */
-function nameOf({ trace, finding }: Counterexample): string {
-  const words = finding.signature.slice(0, 60).match(/[A-Za-z0-9]+/g) ?? [];
-  return [...words, traceFingerprint(trace).slice(0, 8)].join('-');
 }

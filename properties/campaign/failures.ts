@@ -1,30 +1,139 @@
-import { type KnownBug, recogniseUnshrunk } from '../known/known-bug.js';
+/** What a campaign has found, in groups of one bug each. Of a group, only the first sighting is kept. */
+import { recognise, recogniseUnshrunk } from '../known/known-bug.js';
 import type { Counterexample } from '../shrink/shrink.js';
 import type { Subject } from '../targets/subject.js';
-import { type SaveOptions, type SavedFailure, discard, shrinkAndSave } from './failure.js';
+import { allowanceMs } from './allowance.js';
+import {
+  type SaveOptions,
+  type SavedFailure,
+  type Sightings,
+  confirmed,
+  discard,
+  save,
+  saveShrunk,
+} from './failure.js';
+import { isSameBug, resembles } from './likeness.js';
+import { rerun } from './rerun.js';
 
-/** What a campaign has found. Of each known bug, only the first sighting is kept. */
+type Group = SavedFailure & { readonly sightings: Sightings };
+
+export interface FailuresOptions extends SaveOptions {
+  /** The length of a timed campaign, which then also limits shrinking. */
+  readonly campaignMs?: number;
+}
+
+export interface Added {
+  /** For a repeat, the first sighting. */
+  readonly failure: SavedFailure;
+  readonly repeats: boolean;
+}
+
+/** For each trace of the search, this many runs may go to making sure of a likely repeat. */
+const REPEAT_RUNS_PER_TRACE = 0.5;
+
 export class Failures {
-  readonly saved: SavedFailure[] = [];
+  readonly saved: Group[] = [];
+  private readonly startMs = performance.now();
+  private shrinkingMs = 0;
+  private runsOnRepeats = 0;
 
   constructor(
     private readonly subject: Subject,
-    private readonly options: SaveOptions,
+    private readonly options: FailuresOptions,
   ) {}
 
-  /** Returns the saved failure, which for a known bug seen before is that first sighting. */
-  async add(original: Counterexample): Promise<{ failure: SavedFailure; repeats?: KnownBug }> {
-    const seen = this.sightingOf(recogniseUnshrunk(this.subject.knownBugs ?? [], original));
-    if (seen) return { failure: seen, repeats: seen.knownBug };
+  /** `index` is the trace's position in the campaign. */
+  async add(original: Counterexample, index = 0): Promise<Added> {
+    const { subject, options } = this;
+    const { knownBugs = [] } = subject;
+    const firstSeconds = Math.round(this.elapsedMs() / 100) / 10;
+    const bug = recogniseUnshrunk(knownBugs, original);
+    const seen = bug && this.saved.find(({ knownBug }) => knownBug === bug);
+    if (seen) return again(seen);
 
-    const failure = await shrinkAndSave(original, this.subject, this.options);
-    const first = this.sightingOf(failure.knownBug);
-    if (first === undefined) this.saved.push(failure);
-    else if (first.jsonPath !== failure.jsonPath) discard(failure);
-    return { failure: first ?? failure, repeats: first?.knownBug };
+    const onBaseline = options.baseline && (await rerun(original, options.baseline, 1)).result;
+    const alike = this.saved.filter(
+      (group) =>
+        bug === undefined &&
+        isInBaseline(group) === (onBaseline === 'same') &&
+        resembles(group, original),
+    );
+    const presumed = this.presumedAmong(alike, index);
+    if (presumed) {
+      presumed.sightings.presumed++;
+      return again(presumed);
+    }
+
+    const { failure, runs } = await this.shrink(original, alike, onBaseline === 'passes');
+    const group = this.groupOf(failure);
+    if (group) {
+      this.runsOnRepeats += runs;
+      if (group.jsonPath === failure.jsonPath) save(group, subject);
+      else discard(failure);
+      return again(group);
+    }
+    const sightings = { firstIndex: index, firstSeconds, count: 1, presumed: 0 };
+    const first = { ...(await confirmed(failure, subject, options)), sightings };
+    this.saved.push(first);
+    return { failure: first, repeats: false };
   }
 
-  private sightingOf(bug: KnownBug | undefined): SavedFailure | undefined {
-    return bug && this.saved.find(({ knownBug }) => knownBug === bug);
+  /**
+   * The group to count a failure in without shrinking it. It is never a known bug's, which would
+   * excuse the failure on its looks, and each group has its 2nd, 3rd, 5th, 9th… looked into.
+   */
+  private presumedAmong(alike: readonly Group[], index: number): Group | undefined {
+    if (this.runsOnRepeats <= index * REPEAT_RUNS_PER_TRACE) return undefined;
+    const group = alike.find(({ knownBug, reproduces }) => !knownBug && reproduces !== false);
+    return group && !Number.isInteger(Math.log2(group.sightings.count)) ? group : undefined;
   }
+
+  private async shrink(
+    original: Counterexample,
+    alike: readonly Group[],
+    passesOnBaseline: boolean,
+  ): Promise<{ failure: SavedFailure; runs: number }> {
+    const { subject, options } = this;
+    const { campaignMs = Infinity, shrinkLimitMs, baseline } = options;
+    const beganMs = this.elapsedMs();
+    let runs = 0;
+    const failure = await saveShrunk(original, subject, options, {
+      limitMs: Math.min(shrinkLimitMs, allowanceMs(campaignMs, beganMs, this.shrinkingMs)),
+      onRun: () => runs++,
+      suffices: (best) =>
+        alike.some(
+          (group) =>
+            isSameBug(group, best) && recognise(subject.knownBugs ?? [], best) === group.knownBug,
+        ),
+      // What the patch broke must not shrink into a bug that the baseline has too.
+      keeps: async (candidate) =>
+        !baseline || !passesOnBaseline || (await rerun(candidate, baseline, 1)).result === 'passes',
+    });
+    this.shrinkingMs += this.elapsedMs() - beganMs;
+    return { failure, runs };
+  }
+
+  private groupOf(failure: SavedFailure): Group | undefined {
+    const peers = this.saved.filter(({ knownBug }) => knownBug === failure.knownBug);
+    if (failure.knownBug) return peers[0];
+    const sameSide = peers.filter((group) => isInBaseline(group) === isInBaseline(failure));
+    return (
+      sameSide.find((group) => isSameBug(group, failure)) ??
+      // With more time, what it has besides that group's ingredients would probably have gone.
+      sameSide.find((group) => failure.cutShort && resembles(group, failure))
+    );
+  }
+
+  private elapsedMs(): number {
+    return performance.now() - this.startMs;
+  }
+}
+
+function again(group: Group): Added {
+  group.sightings.count++;
+  return { failure: group, repeats: true };
+}
+
+function isInBaseline({ baseline }: SavedFailure): boolean {
+  return baseline?.result === 'same';
 }

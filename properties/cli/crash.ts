@@ -4,7 +4,7 @@ import { StateSet } from '../crash/state-set.js';
 import { describeFailure, failureJson } from '../report/failure.js';
 import { describeUnsure } from '../report/finding.js';
 import { counted, number, oneLine } from '../report/text.js';
-import { withSubject } from '../targets/open.js';
+import { openSubject, withSubject } from '../targets/open.js';
 import { asRunBy, engineOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { type ExitStatus, verdictOn } from './exit.js';
@@ -38,7 +38,11 @@ export async function crashFile(path: string, options: CrashOptions): Promise<Ex
     );
     if (unsure) say(`  ${describeUnsure(unsure).join('\n  ')}`);
 
-    const saveOptions = { directory: options.out, shrinkLimitMs: options.shrinkTime };
+    const saveOptions = {
+      directory: options.out,
+      shrinkLimitMs: options.shrinkTime,
+      reopen: () => openSubject(options.target, {}),
+    };
     const saved = failure && (await shrinkAndSave(failure, subject, saveOptions));
     if (saved) say(describeFailure(saved, subject));
     const failures = saved ? [failureJson(saved)] : [];

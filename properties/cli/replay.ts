@@ -1,20 +1,23 @@
 import { InputError } from '../../traces/errors.js';
 import type { LoadedTrace } from '../../traces/files/load.js';
+import { type BaselineFlags, withBaseline } from '../campaign/baseline.js';
+import { isExcused } from '../campaign/failure.js';
+import { rerun } from '../campaign/rerun.js';
 import { identify } from '../known/identify.js';
+import { describeAssessment } from '../report/assessment.js';
 import { describeFinding, describeUnsure } from '../report/finding.js';
 import { counted, oneLine } from '../report/text.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { withSubject } from '../targets/open.js';
-import type { TargetFlags } from '../targets/options.js';
 import { type Subject, asRunBy } from '../targets/subject.js';
 import { VERSION } from '../version.js';
-import { type ExitStatus, verdictOn } from './exit.js';
+import { EXIT, type ExitStatus } from './exit.js';
 import { outputFor } from './output.js';
 import { loadInlined, locating } from './source.js';
 
-export interface ReplayOptions extends TargetFlags {
+export interface ReplayOptions extends BaselineFlags {
   /** In milliseconds. */
   readonly shrinkTime: number;
   readonly seed?: string;
@@ -28,53 +31,80 @@ interface Source extends LoadedTrace {
 
 export function replay(paths: readonly string[], options: ReplayOptions): Promise<ExitStatus> {
   return withSubject(options.target, options, async (subject) => {
-    const { say, result } = outputFor(options);
     const sources = await sourcesOf(paths, options, subject);
-    if (options.seed !== undefined) {
-      say(`This is bulkcheck ${VERSION}. A seed gives the same traces only within one version.`);
-    }
-
-    const failures = [];
-    const unsureTraces = [];
-    let operations = 0;
-    let digest = EMPTY_DIGEST;
-    for (const source of sources) {
-      const trace = asRunBy(subject, source.trace);
-      const checked = await locating(source, () => checkTrace(trace, subject.target));
-      const { finding, unsure } = checked;
-      operations += checked.reached;
-      digest = combineDigests(digest, digestOf(trace, checked));
-      if (unsure) {
-        const { cause, index, reason } = unsure;
-        unsureTraces.push({ trace: source.name, cause, index, reason });
-        say([`UNSURE ${oneLine(source.placeOf(index))}`, ...describeUnsure(unsure)].join('\n  '));
-        continue;
-      }
-      if (finding === undefined) {
-        say(`PASS ${oneLine(source.name)} (${counted(trace.operations.length, 'operation')})`);
-        continue;
-      }
-      const { signature, index, expected, observed } = finding;
-      const place = index < 0 ? source.name : source.placeOf(index);
-      const bug = (await identify({ trace, finding }, subject, options.shrinkTime))?.name;
-      const known = bug !== undefined;
-      failures.push({ signature, known, bug, trace: source.name, index, expected, observed });
-      const heading = known ? `KNOWN ${oneLine(place)} (${bug})` : `FAIL ${oneLine(place)}`;
-      say([heading, ...describeFinding(finding)].join('\n  '));
-    }
-
-    const traces = sources.length;
-    result({
-      version: VERSION,
-      target: subject.name,
-      traces,
-      operations,
-      digest,
-      unsure: unsureTraces,
-      failures,
-    });
-    return verdictOn(failures);
+    return withBaseline(options, (baseline) => replayOn(subject, baseline, sources, options));
   });
+}
+
+async function replayOn(
+  subject: Subject,
+  unpatched: Subject | undefined,
+  sources: readonly Source[],
+  options: ReplayOptions,
+): Promise<ExitStatus> {
+  const { say, result } = outputFor(options);
+  if (options.seed !== undefined) {
+    say(`This is bulkcheck ${VERSION}. A seed gives the same traces only within one version.`);
+  }
+
+  const failures = [];
+  const unsureTraces = [];
+  let status: ExitStatus = EXIT.ok;
+  let operations = 0;
+  let digest = EMPTY_DIGEST;
+  for (const source of sources) {
+    const trace = asRunBy(subject, source.trace);
+    const checked = await locating(source, () => checkTrace(trace, subject.target));
+    const { finding, unsure } = checked;
+    operations += checked.reached;
+    digest = combineDigests(digest, digestOf(trace, checked));
+    if (unsure) {
+      const { cause, index, reason } = unsure;
+      unsureTraces.push({ trace: source.name, cause, index, reason });
+      say([`UNSURE ${oneLine(source.placeOf(index))}`, ...describeUnsure(unsure)].join('\n  '));
+      continue;
+    }
+    if (finding === undefined) {
+      say(`PASS ${oneLine(source.name)} (${counted(trace.operations.length, 'operation')})`);
+      continue;
+    }
+    const { signature, index, expected, observed } = finding;
+    const place = index < 0 ? source.name : source.placeOf(index);
+    const knownBug = await identify({ trace, finding }, subject, options.shrinkTime);
+    const baseline = unpatched && (await rerun({ trace, finding }, unpatched));
+    const isNews = !isExcused({ knownBug, baseline });
+    if (isNews) status = EXIT.diverges;
+    const bug = knownBug?.name;
+    const known = bug !== undefined;
+    failures.push({
+      signature,
+      known,
+      bug,
+      baseline: baseline?.result,
+      trace: source.name,
+      index,
+      expected,
+      observed,
+    });
+    const heading = known ? `KNOWN ${place} (${bug})` : `${isNews ? 'FAIL' : 'BASELINE'} ${place}`;
+    say(
+      [oneLine(heading), ...describeFinding(finding), ...describeAssessment({ baseline })].join(
+        '\n  ',
+      ),
+    );
+  }
+
+  const traces = sources.length;
+  result({
+    version: VERSION,
+    target: subject.name,
+    traces,
+    operations,
+    digest,
+    unsure: unsureTraces,
+    failures,
+  });
+  return status;
 }
 
 /** Every file is read before any runs, so a bad one costs no time and yields no partial verdict. */

@@ -4,7 +4,7 @@ import { describeUnsure } from '../report/finding.js';
 import { oneLine } from '../report/text.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
-import { withSubject } from '../targets/open.js';
+import { openSubject, withSubject } from '../targets/open.js';
 import type { TargetFlags } from '../targets/options.js';
 import { asRunBy } from '../targets/subject.js';
 import { VERSION } from '../version.js';
@@ -37,7 +37,11 @@ export async function shrinkFile(path: string, options: ShrinkOptions): Promise<
       return EXIT.ok;
     }
     say(`${oneLine(path)} diverges: ${oneLine(finding.signature)}`);
-    const saveOptions = { directory: options.out, shrinkLimitMs: options.shrinkTime };
+    const saveOptions = {
+      directory: options.out,
+      shrinkLimitMs: options.shrinkTime,
+      reopen: () => openSubject(options.target, options),
+    };
     const failure = await shrinkAndSave({ trace, finding }, subject, saveOptions);
     say(describeFailure(failure, subject));
     const failures = [failureJson(failure)];

@@ -51,9 +51,9 @@ test('a failure is known only by what is left of its trace after shrinking', asy
 /** Every trace fails with one signature, and only the first few failures are the known bug. */
 async function campaign(knownFailures: number) {
   const target = new FaultyTarget();
-  target.reset = () => Promise.reject(new Error('wedged'));
   let seen = 0;
-  const subject = subjectWith({ matches: () => ++seen <= knownFailures }, target);
+  target.reset = () => Promise.reject(new Error('wedged', { cause: ++seen }));
+  const subject = subjectWith({ matches: () => seen <= knownFailures }, target);
   const directory = scratchDirectory();
   const failures = new Failures(subject, { directory, shrinkLimitMs: 0 });
   const tally = await runCampaign({
@@ -84,7 +84,8 @@ test('a bug that shows without shrinking is not shrunk a second time', async () 
   const failures = new Failures(subjectWith({ showsUnshrunk: true }, target), options);
   expect((await failures.add({ trace, finding })).failure.trace.operations).toHaveLength(1);
   target.log.length = 0;
-  expect((await failures.add({ trace, finding })).repeats?.name).toBe('example');
+  const repeat = await failures.add({ trace, finding });
+  expect(repeat).toMatchObject({ repeats: true, failure: { knownBug: { name: 'example' } } });
   expect(target.log).toEqual([]);
 });
 

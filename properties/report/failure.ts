@@ -1,6 +1,9 @@
 import { traceToSql } from '../../traces/sql/write.js';
 import type { SavedFailure } from '../campaign/failure.js';
+import { ingredientsOf } from '../campaign/ingredients.js';
+import type { Rerun } from '../campaign/rerun.js';
 import { type Subject, flagsOf } from '../targets/subject.js';
+import { describeAssessment } from './assessment.js';
 import { describeFinding } from './finding.js';
 import { abbreviated, command, counted, oneLine } from './text.js';
 
@@ -16,9 +19,16 @@ export function describeFailure(failure: SavedFailure, subject: Subject): string
     '',
     ...shown.map((line) => `  ${line}`),
     '',
-    ...describeFinding(failure.finding).map((line) => `  ${line}`),
+    ...[...describeFinding(failure.finding), ...describeAssessment(failure)].map(
+      (line) => `  ${line}`,
+    ),
     '',
-    ...(failure.knownBug ? [`This is the known bug ${failure.knownBug.name}.`] : []),
+    ...(failure.cutShort
+      ? [
+          'Shrinking ran out of time. To go on with it:',
+          `  ${command('shrink', ...flagsOf(subject), failure.sqlPath)}`,
+        ]
+      : []),
     `Saved as ${failure.jsonPath} and .sql. To replay it:`,
     `  ${command('replay', ...flagsOf(subject), failure.sqlPath)}`,
     '',
@@ -36,17 +46,36 @@ export interface FailureJson {
   /** The name of the known bug, if it is one. */
   readonly bug?: string;
   readonly operations: number;
+  readonly ingredients: readonly string[];
+  /** Whether shrinking ran out of time. */
+  readonly cutShort: boolean;
+  /** Whether it failed again on a fresh target. */
+  readonly reproduces?: boolean;
+  readonly baseline?: Rerun['result'];
+  /** These four are set only in a campaign. */
+  readonly sightings?: number;
+  readonly presumedSightings?: number;
+  readonly firstIndex?: number;
+  readonly firstSeconds?: number;
   readonly trace: string;
   readonly sql: string;
 }
 
 export function failureJson(failure: SavedFailure): FailureJson {
-  const { finding, trace, jsonPath, sqlPath, knownBug } = failure;
+  const { finding, trace, jsonPath, sqlPath, knownBug, sightings } = failure;
   return {
     signature: finding.signature,
     known: knownBug !== undefined,
     bug: knownBug?.name,
     operations: trace.operations.length,
+    ingredients: ingredientsOf(trace),
+    cutShort: failure.cutShort === true,
+    reproduces: failure.reproduces,
+    baseline: failure.baseline?.result,
+    sightings: sightings?.count,
+    presumedSightings: sightings?.presumed,
+    firstIndex: sightings?.firstIndex,
+    firstSeconds: sightings?.firstSeconds,
     trace: jsonPath,
     sql: sqlPath,
   };

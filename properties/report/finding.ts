@@ -18,7 +18,7 @@ export function describeFinding(finding: Finding): string[] {
     // The further lines of an exception are a server's log.
     ...describe(finding.observed)
       .split('\n')
-      .map((line) => `observed: ${line}`),
+      .map((line, position) => (position === 0 ? `observed: ${line}` : `log:      ${line}`)),
     ...describeRows(finding),
   ];
   return lines.map((line) => oneLine(abbreviated(line, MAX_LINE_LENGTH)));

@@ -1,6 +1,10 @@
+import assert from 'node:assert';
 import { expect, test } from 'vitest';
+import { loadInlined } from '../cli/source.js';
+import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
-import { traceOf } from '../script.testing.js';
+import { scratchFile, traceOf } from '../script.testing.js';
+import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
 import { VERSION } from '../version.js';
 import { reproducer } from './reproducer.js';
 
@@ -18,6 +22,7 @@ test('a reproducer opens with version, target, expected and observed', async () 
   expect(reproducer({ trace, finding }, 'pglite').split('\n\n')[0]).toBe(
     `-- version:  bulkcheck ${VERSION}
 -- target:   pglite
+-- settings: none of PostgreSQL's is changed by this script
 -- failure:  outcome/select/wrong-rows
 -- at:       operation 1: SELECT 1
 -- expected: 1 row
@@ -42,4 +47,61 @@ test.each([
     expect(line).toMatch(/^-- [a-z]+: /);
   }
   expect(await traceOf(sql)).toEqual(trace);
+});
+
+async function saved(sql: string, target: FaultyTarget = hidingRows(() => true)) {
+  const trace = await traceOf(sql);
+  const { finding } = await checkTrace(trace, target);
+  assert(finding);
+  const script = reproducer({ trace, finding }, 'faulty');
+  for (const text of [script, `\ufeff${script.trimEnd().replaceAll('\n', '\r\n')}`]) {
+    expect((await loadInlined(scratchFile('a finding.sql', text))).trace).toEqual(trace);
+  }
+  return script;
+}
+
+const LOAD = 'CREATE TABLE t AS SELECT 1 AS k;\n';
+const READ = 'SELECT * FROM t;\n';
+
+test.each([
+  [LOAD, READ],
+  [`${LOAD}-- @crash`, READ],
+  [`BEGIN; ${LOAD}`, `${READ}ROLLBACK;\n${READ}`],
+  [`${LOAD}BEGIN; SELECT 1 / 0;\n-- @connection 1`, `-- @connection 0\nROLLBACK;\n${READ}`],
+])(
+  "the runner's own read ends the script, and is no part of its trace: %j",
+  async (sql, ending) => {
+    expect((await saved(sql)).split(/^-- DIVERGES HERE.*\n/m)[1]).toBe(ending);
+  },
+);
+
+test('what someone adds to a saved script is run, and the read before it too', async () => {
+  const path = scratchFile('edited.sql', `${await saved(LOAD)}${READ}`);
+  expect((await loadInlined(path)).trace).toEqual(await traceOf(LOAD + READ + READ));
+});
+
+test('a last read that someone has changed is run', async () => {
+  const path = scratchFile('edited.sql', (await saved(LOAD)).replace(READ, 'SELECT * FROM v;'));
+  expect((await loadInlined(path)).trace).toEqual(await traceOf(`${LOAD}SELECT * FROM v;`));
+});
+
+test('a script marks the diverging statement, and says what psql cannot do', async () => {
+  const target: FaultyTarget = hidingRows(() => target.log.includes('-- @connection 1'));
+  const sql = `-- @set wal_level=minimal\n${LOAD}-- @crash\n-- @connection 1\n${READ}`;
+  const script = await saved(sql, target);
+  expect(script).toContain("ALTER SYSTEM SET wal_level = 'minimal';");
+  expect(script).toContain("ALTER SYSTEM SET max_wal_senders = '0';");
+  expect(script).toMatch(/pg_ctl restart -m immediate.*\n.*\n-- @crash\n/);
+  expect(script).toMatch(
+    /psql session 2.*\n-- @connection 1\n-- DIVERGES HERE:\nSELECT \* FROM t;\n$/,
+  );
+});
+
+test("a server's log follows what was observed", async () => {
+  const dying = new FaultyTarget(() => {
+    throw new Error('the server died\nPANIC: torn page');
+  });
+  expect(await saved(LOAD, dying)).toContain(
+    '-- observed: Error: the server died\n-- log:      PANIC: torn page\n',
+  );
 });

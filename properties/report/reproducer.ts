@@ -1,15 +1,79 @@
-import { traceToSql } from '../../traces/sql/write.js';
+/** A failure's SQL file, for a bug report. No comment of ours holds a line break or starts with `@`. */
+import { type Operation, WRITER, crashDuring } from '../../traces/language/operation.js';
+import type { Settings } from '../../traces/language/settings.js';
+import { statementToSql, traceToSql } from '../../traces/sql/write.js';
+import type { Assessment } from '../campaign/failure.js';
 import type { Counterexample } from '../shrink/shrink.js';
 import { VERSION } from '../version.js';
+import { describeAssessment } from './assessment.js';
 import { describeFinding } from './finding.js';
-import { oneLine } from './text.js';
+import { ownSteps, ownStepsToSql } from './own-reads.js';
+import { oneLine, shellWords } from './text.js';
 
-/** A failure's SQL file. Its opening comments hold no line break and never start with `@`. */
-export function reproducer({ trace, finding }: Counterexample, targetName: string): string {
+/** `flags` are those that chose the target, and may name a configuration that the failure needs. */
+export function reproducer(
+  failure: Counterexample & Assessment,
+  targetName: string,
+  flags: readonly string[] = [],
+): string {
+  const { trace, finding } = failure;
   const header = [
     `version:  bulkcheck ${VERSION}`,
-    `target:   ${oneLine(targetName)}`,
+    `target:   ${targetName}`,
+    ...(flags.length > 0 ? [`flags:    ${shellWords(flags)}`] : []),
+    ...describeSettings(trace.settings),
     ...describeFinding(finding),
+    ...describeAssessment(failure),
   ];
-  return `${header.map((line) => `-- ${line}\n`).join('')}\n${traceToSql(trace)}`;
+  const steps = ownSteps(failure);
+  const script = traceToSql(trace, (index) => notesOn(index, failure));
+  const ending = steps.length > 0 ? ownStepsToSql(steps) : comments(lastNotes(failure));
+  return `${comments(header)}\n${script}${ending}`;
+}
+
+function comments(lines: readonly string[]): string {
+  return lines.map((line) => `-- ${oneLine(line)}\n`).join('');
+}
+
+function describeSettings(settings: Settings): string[] {
+  // A server refuses to start with the minimal level while it may have senders.
+  const implied = settings.wal_level === 'minimal' ? { max_wal_senders: 0 } : {};
+  const commands = Object.entries({ ...settings, ...implied })
+    .filter(([name]) => !name.startsWith('bulkcheck.'))
+    .map(([name, value]) => `  ALTER SYSTEM SET ${name} = '${value}';`);
+  const lines =
+    commands.length > 0
+      ? ['psql skips the @set lines. First run these, and restart the server:', ...commands]
+      : ["none of PostgreSQL's is changed by this script"];
+  return lines.map((line) => `settings: ${line}`);
+}
+
+function notesOn(index: number, { trace: { operations }, finding }: Counterexample): string[] {
+  const operation = operations[index]!;
+  const isOwnCheck = finding.property !== 'outcome' && finding.operation?.kind !== 'crash';
+  return [
+    ...(crashDuring(operations, index) ? ['The crash below strikes while this runs.'] : []),
+    ...byHand(operation),
+    ...(index === finding.index && !isOwnCheck ? ['DIVERGES HERE:'] : []),
+  ];
+}
+
+function byHand(operation: Operation): string[] {
+  if (operation.kind === 'crash') {
+    return [
+      'By hand: with psql still connected, run pg_ctl restart -m immediate -D DATADIR.',
+      'Then go on from here in a new psql session.',
+    ];
+  }
+  if (operation.kind !== 'connection') return [];
+  const session =
+    operation.id === WRITER ? 'the first psql session' : `psql session ${operation.id + 1}`;
+  return [`By hand: go on in ${session}, and leave the others open.`];
+}
+
+/** For a check that the language cannot spell, and that `replay` would therefore refuse. */
+function lastNotes({ finding: { property, operation } }: Counterexample): string[] {
+  if (property === 'physical') return ['DIVERGES HERE, in the check of the storage named above.'];
+  if (operation?.kind !== 'readSequence') return [];
+  return [`DIVERGES HERE. By hand: ${statementToSql(operation)};`];
 }

@@ -20,7 +20,11 @@ export function counted(count: number, noun: string): string {
 
 /** A command that can be pasted into a POSIX shell. */
 export function command(...words: string[]): string {
+  return shellWords(['bulkcheck', ...words]);
+}
+
+export function shellWords(words: readonly string[]): string {
   const quoted = (word: string): string =>
     /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-  return ['bulkcheck', ...words].map(quoted).join(' ');
+  return words.map(quoted).join(' ');
 }

@@ -23,6 +23,7 @@ export interface Counterexample {
 export interface Rules {
   /** Whether the target can run a candidate at all. */
   readonly admits?: (trace: Trace) => boolean;
+  readonly onRun?: () => void;
   /** Whether a candidate that fails in the same way may take the place of the best so far. */
   readonly keeps?: (failure: Counterexample) => boolean | Promise<boolean>;
 }
@@ -91,31 +92,33 @@ class Search {
   }
 
   private async improves(candidate: Trace): Promise<boolean> {
-    const { admits, keeps } = this.rules;
-    const trace = this.worthRunning(candidate);
+    const { admits, keeps, onRun } = this.rules;
+    const { trace, steps } = this.worthRunning(candidate) ?? {};
     if (trace === undefined || !this.isFirstTry(trace) || admits?.(trace) === false) return false;
+    onRun?.();
     const finding = await attempt(trace, this.target, this.best.finding);
     if (finding === undefined || !isPlainerForm(finding, this.best.finding)) return false;
     if (!this.isInReach(namesIn(finding.operation))) return false;
     if (keeps && !(await keeps({ trace, finding }))) return false;
-    this.best = this.adopt({ trace, finding });
+    this.best = this.adopt({ trace, finding }, steps);
     return true;
   }
 
   /** The part of the candidate in which the model leaves room for the finding, if there is one. */
-  private worthRunning(candidate: Trace): Trace | undefined {
-    if (this.steps === undefined) return candidate;
+  private worthRunning(candidate: Trace): { trace: Trace; steps?: Rehearsed[] } | undefined {
+    if (this.steps === undefined) return { trace: candidate };
     const steps = rehearse(candidate.operations, this.target.release, this.steps);
     const length = steps && stepsToShow(steps, this.best.finding, this.isInReach);
     if (steps === undefined || length === undefined) return undefined;
     const operations = steps.map(({ operation }) => operation);
-    return upTo(length - 1, { ...candidate, operations });
+    return { trace: upTo(length - 1, { ...candidate, operations }), steps };
   }
 
-  private adopt({ trace: whole, finding }: Counterexample): Counterexample {
+  private adopt({ trace: whole, finding }: Counterexample, played?: Rehearsed[]): Counterexample {
     const trace = upTo(finding.index, whole);
     this.isFirstTry(trace);
-    const steps = rehearse(trace.operations, this.target.release);
+    const { operations } = trace;
+    const steps = played?.slice(0, operations.length) ?? rehearse(operations, this.target.release);
     // Through a freedom or a cut-off commit, the target may have left the model's own course.
     const isForeseen = steps && stepsToShow(steps, finding, this.isInReach) === steps.length;
     this.steps = isForeseen ? steps : undefined;

@@ -7,7 +7,7 @@ import { RefusedOperation } from '../runner/refused.js';
 import type { Subject } from '../targets/subject.js';
 import { type Counterexample, type Rules, shrink } from './shrink.js';
 
-export interface Limits extends Pick<Rules, 'keeps'> {
+export interface Limits extends Omit<Rules, 'admits'> {
   readonly limitMs: number;
   /** Ends the work early, once the best so far tells enough. */
   readonly suffices?: (best: Counterexample) => boolean;
@@ -21,7 +21,7 @@ export interface Shrunk extends Counterexample {
 export async function shrinkOn(
   subject: Subject,
   original: Counterexample,
-  { limitMs, suffices, keeps }: Limits,
+  { limitMs, suffices, keeps, onRun }: Limits,
 ): Promise<Shrunk> {
   const { target, knownBugs = [] } = subject;
   const deadline = performance.now() + limitMs;
@@ -33,6 +33,7 @@ export async function shrinkOn(
   const slips: Counterexample[] = [];
   const best = await shrink(original, target, isOver, {
     admits: (trace) => isCapable(subject, trace),
+    onRun,
     async keeps(failure) {
       if (keeps && !(await keeps(failure))) return false;
       if (recogniseUnshrunk(knownBugs, failure) === bug) return true;

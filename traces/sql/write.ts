@@ -20,13 +20,16 @@ import { selectToSql } from './writer/select.js';
 
 export { copyToSql };
 
-/** A script for psql. */
-export function traceToSql(trace: Trace): string {
+/** A script for psql. `notesOn` gives the comments above an operation, each one line of plain words. */
+export function traceToSql(trace: Trace, notesOn: (index: number) => string[] = () => []): string {
   const settings = Object.entries(trace.settings).filter(([, value]) => value !== undefined);
   return [
     `-- @version ${trace.version}`,
     ...settings.map(([name, value]) => `-- @set ${name}=${value}`),
-    ...trace.operations.map(operationToSql),
+    ...trace.operations.flatMap((operation, index) => [
+      ...notesOn(index).map((note) => `-- ${note}`),
+      operationToSql(operation),
+    ]),
     '',
   ].join('\n');
 }

@@ -1,0 +1,30 @@
+/** What has been learnt about a failure, in the labelled lines of the terminal and the SQL file. */
+import type { Assessment } from '../campaign/failure.js';
+import { ATTEMPTS, type Rerun } from '../campaign/rerun.js';
+import { oneLine } from './text.js';
+
+export function describeAssessment({ knownBug, reproduces, baseline }: Assessment): string[] {
+  const rerun = reproduces
+    ? 'fails again on a fresh target'
+    : `DOES NOT REPEAT in ${ATTEMPTS} runs on a fresh target`;
+  return [
+    ...(knownBug ? [`known:    ${knownBug.name}`] : []),
+    ...(reproduces === undefined ? [] : [`rerun:    ${rerun}`]),
+    ...(baseline ? [`baseline: ${blame(baseline, reproduces !== false)}`] : []),
+  ].map(oneLine);
+}
+
+function blame({ result, finding }: Rerun, reproduces: boolean): string {
+  switch (result) {
+    case 'same':
+      return 'fails in the same way, so the bug is already in the baseline';
+    case 'passes':
+      return reproduces
+        ? "passes, so the bug is the patch's"
+        : 'passes, which says little of a failure that does not repeat';
+    case 'otherwise':
+      return `fails otherwise, with ${finding?.signature}`;
+    case 'unsure':
+      return 'gives no verdict on this trace';
+  }
+}
