@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { TABLE_PLACEHOLDER } from '../configuration/table-sql.js';
 import { scratchDirectory, scratchFile } from '../script.testing.js';
 import { Cluster } from '../targets/postgres/cluster.js';
 import { findInstallation } from '../targets/postgres/installation.js';
@@ -30,22 +29,12 @@ describe('with a server', () => {
     expect(stderr).toContain(`--baseline: cannot run ${empty}/postgres`);
   });
 
-  test('a failure that the baseline has too leaves the exit status 0', () => {
-    // On both builds, this makes every table refuse what the model takes.
-    const eachTable = `ALTER TABLE ${TABLE_PLACEHOLDER} ADD CHECK (false)`;
-    const config = scratchFile('config.json', JSON.stringify({ eachTable }));
-    const script = scratchFile('load.sql', 'CREATE TABLE t (k int); INSERT INTO t VALUES (1);');
-    const flags = [
-      '--target=postgres',
-      '--config',
-      config,
-      '--baseline',
-      findInstallation().binDir,
-    ];
-    const { status, stdout, stderr } = bulkcheck(['replay', script, ...flags, '--json']);
+  test("a server's bug is already in a baseline of the same build", () => {
+    const flags = ['--target=postgres', '--baseline', findInstallation().binDir, '--json'];
+    const { status, stdout, stderr } = bulkcheck(['replay', REAL_BUG, ...flags]);
     expect(status, stderr).toBe(0);
-    expect(stderr).toContain(`BASELINE ${script}:1`);
-    expect(JSON.parse(stdout).failures).toMatchObject([{ known: false, baseline: 'same' }]);
+    expect(stderr).toContain('already in the baseline');
+    expect(JSON.parse(stdout).failures).toMatchObject([{ baseline: 'same' }]);
   });
 
   test('a saved script repeats on a new cluster, and shows the bug in plain psql', async () => {

@@ -1,0 +1,57 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { scratchDirectory, scratchFile } from '../script.testing.js';
+import { FaultyTarget } from '../targets/faulty.testing.js';
+import type { SubjectOptions } from '../targets/options.js';
+import type { Subject } from '../targets/subject.js';
+import { replay } from './replay.js';
+import { run } from './run.js';
+
+/** Stands in for a server: the build in the directory `faulty` cannot create a table. */
+function build({ pgBin }: SubjectOptions): Subject {
+  const target = new FaultyTarget((outcome, { kind }) =>
+    pgBin === 'faulty' && kind === 'createTable' ? { kind: 'error', sqlstate: 'XX000' } : outcome,
+  );
+  const profile = { limits: 'shrunken' } as const;
+  return { name: 'postgres', target, profile, unchecked: [], knowsLanguage: true };
+}
+
+vi.mock('../targets/open.js', () => ({
+  openSubject: async (_: string, options: SubjectOptions) => build(options),
+  withSubject: (_: string, options: SubjectOptions, use: (subject: Subject) => unknown) =>
+    use(build(options)),
+}));
+
+function printed() {
+  const writes = [process.stdout, process.stderr].map((stream) =>
+    vi.spyOn(stream, 'write').mockReturnValue(true),
+  );
+  onTestFinished(() => writes.forEach((write) => write.mockRestore()));
+  return () => writes[0]!.mock.calls.map(([text]) => String(text)).join('');
+}
+
+const PATCHED = { target: 'postgres', pgBin: 'faulty', shrinkTime: Infinity };
+
+test("a campaign stops, and is red, at the patch's bug", async () => {
+  const output = printed();
+  const flags = { ...PATCHED, out: scratchDirectory(), seed: 'blame', traces: 4 };
+  expect(await run({ ...flags, baseline: 'sound' })).toBe(1);
+  expect(output()).toMatch(/the bug is the patch's[^]*traces +1 in[^]*FAIL/);
+});
+
+test("a campaign goes on past the baseline's bug, tells of it once, and is green", async () => {
+  const output = printed();
+  const flags = { ...PATCHED, out: scratchDirectory(), seed: 'blame', traces: 4 };
+  expect(await run({ ...flags, baseline: 'faulty' })).toBe(0);
+  expect(output().match(/diverges after/g)).toHaveLength(1);
+  expect(output()).toMatch(/4 sightings[^]*PASS.*leaves aside 1 failure that the baseline has too/);
+});
+
+test.each([
+  { baseline: 'sound', status: 1, heading: 'FAIL' },
+  { baseline: 'faulty', status: 0, heading: 'BASELINE' },
+])('replay with a $baseline baseline says $heading', async ({ baseline, status, heading }) => {
+  const output = printed();
+  const script = scratchFile('table.sql', 'CREATE TABLE t (k int);');
+  expect(await replay([script], { ...PATCHED, baseline })).toBe(status);
+  expect(output()).toContain(`${heading} ${script}:1`);
+});
