@@ -96,7 +96,10 @@ export async function confirmed(
 export function save(failure: SavedFailure, subject: Subject): SavedFailure {
   const directory = dirname(failure.jsonPath);
   const json = traceToJson(failure.trace);
-  const sql = reproducer(failure, titleOf(subject), subject.flags);
+  const sql = reproducer(failure, titleOf(subject), {
+    flags: subject.flags,
+    release: subject.target.release,
+  });
   try {
     mkdirSync(directory, { recursive: true });
     writeFileSync(failure.jsonPath, json);

@@ -88,9 +88,11 @@ async function replayOn(
     });
     const heading = known ? `KNOWN ${place} (${bug})` : `${isNews ? 'FAIL' : 'BASELINE'} ${place}`;
     say(
-      [oneLine(heading), ...describeFinding(finding), ...describeAssessment({ baseline })].join(
-        '\n  ',
-      ),
+      [
+        oneLine(heading),
+        ...describeFinding(finding),
+        ...describeAssessment({ knownBug, baseline }),
+      ].join('\n  '),
     );
   }
 

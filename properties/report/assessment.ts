@@ -10,16 +10,17 @@ export function describeAssessment({ knownBug, reproduces, baseline }: Assessmen
   return [
     ...(knownBug ? [`known:    ${knownBug.name}`] : []),
     ...(reproduces === undefined ? [] : [`rerun:    ${rerun}`]),
-    ...(baseline ? [`baseline: ${blame(baseline, reproduces !== false)}`] : []),
+    ...(baseline ? [`baseline: ${blame(baseline, { knownBug, reproduces })}`] : []),
   ].map(oneLine);
 }
 
-function blame({ result, finding }: Rerun, reproduces: boolean): string {
+function blame({ result, finding }: Rerun, { knownBug, reproduces }: Assessment): string {
   switch (result) {
     case 'same':
       return 'fails in the same way, so the bug is already in the baseline';
     case 'passes':
-      return reproduces
+      if (knownBug) return 'passes, but this failure counts as a known bug';
+      return reproduces !== false
         ? "passes, so the bug is the patch's"
         : 'passes, which says little of a failure that does not repeat';
     case 'otherwise':

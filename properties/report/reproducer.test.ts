@@ -1,5 +1,6 @@
 import assert from 'node:assert';
 import { expect, test } from 'vitest';
+import { DONE } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
@@ -95,6 +96,15 @@ test('a script marks the diverging statement, and says what psql cannot do', asy
   expect(script).toMatch(
     /psql session 2.*\n-- @connection 1\n-- DIVERGES HERE:\nSELECT \* FROM t;\n$/,
   );
+});
+
+test('settings are spelt as the release spells them', async () => {
+  const trace = await traceOf('-- @set debug_parallel_query=on\nCHECKPOINT;');
+  const observed = { kind: 'error', sqlstate: 'XX000' } as const;
+  const finding = findingOf({ property: 'outcome', index: 0, expected: DONE, observed });
+  const on = (release: number) => reproducer({ trace, finding }, 'postgres', { release });
+  expect(on(15)).toContain("ALTER SYSTEM SET force_parallel_mode = 'on';");
+  expect(on(16)).toContain("ALTER SYSTEM SET debug_parallel_query = 'on';");
 });
 
 test("a server's log follows what was observed", async () => {

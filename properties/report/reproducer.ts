@@ -1,9 +1,11 @@
 /** A failure's SQL file, for a bug report. No comment of ours holds a line break or starts with `@`. */
 import { type Operation, WRITER, crashDuring } from '../../traces/language/operation.js';
 import type { Settings } from '../../traces/language/settings.js';
+import { MODEL_RELEASE } from '../../traces/releases.js';
 import { statementToSql, traceToSql } from '../../traces/sql/write.js';
 import type { Assessment } from '../campaign/failure.js';
 import type { Counterexample } from '../shrink/shrink.js';
+import { restartSettings, sessionSettings } from '../targets/server-settings.js';
 import { VERSION } from '../version.js';
 import { describeAssessment } from './assessment.js';
 import { describeFinding } from './finding.js';
@@ -14,14 +16,14 @@ import { oneLine, shellWords } from './text.js';
 export function reproducer(
   failure: Counterexample & Assessment,
   targetName: string,
-  flags: readonly string[] = [],
+  { flags = [], release }: { readonly flags?: readonly string[]; readonly release?: number } = {},
 ): string {
   const { trace, finding } = failure;
   const header = [
     `version:  bulkcheck ${VERSION}`,
     `target:   ${targetName}`,
     ...(flags.length > 0 ? [`flags:    ${shellWords(flags)}`] : []),
-    ...describeSettings(trace.settings),
+    ...describeSettings(trace.settings, release),
     ...describeFinding(finding),
     ...describeAssessment(failure),
   ];
@@ -35,12 +37,15 @@ function comments(lines: readonly string[]): string {
   return lines.map((line) => `-- ${oneLine(line)}\n`).join('');
 }
 
-function describeSettings(settings: Settings): string[] {
-  // A server refuses to start with the minimal level while it may have senders.
-  const implied = settings.wal_level === 'minimal' ? { max_wal_senders: 0 } : {};
-  const commands = Object.entries({ ...settings, ...implied })
-    .filter(([name]) => !name.startsWith('bulkcheck.'))
-    .map(([name, value]) => `  ALTER SYSTEM SET ${name} = '${value}';`);
+function describeSettings(settings: Settings, release = MODEL_RELEASE): string[] {
+  const { wal_level, shared_buffers, wal_skip_threshold } = settings;
+  const commands = [
+    ...(wal_level === undefined ? [] : restartSettings(settings)),
+    ...(shared_buffers === undefined ? [] : [`shared_buffers=${shared_buffers}`]),
+    ...sessionSettings(settings, release).filter(
+      (setting) => wal_skip_threshold !== undefined || !setting.startsWith('wal_skip_threshold='),
+    ),
+  ].map((setting) => `  ALTER SYSTEM SET ${setting.replace('=', " = '")}';`);
   const lines =
     commands.length > 0
       ? ['psql skips the @set lines. First run these, and restart the server:', ...commands]

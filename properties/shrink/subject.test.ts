@@ -71,7 +71,7 @@ test('a known bug is still known where the rest of the trace only passes its dam
 });
 
 test("no candidate goes beyond the subject's capabilities", async () => {
-  const target = hidingRows(() => true);
+  const target: FaultyTarget = hidingRows(() => target.log.includes('-- @connection 1'));
   const profile = { limits: 'shrunken', without: ['readers'] } as const;
   const sql = 'CREATE TABLE t AS SELECT 5 AS k;\n-- @connection 1\nSELECT k FROM t;';
   const executed = vi.spyOn(target, 'execute');
