@@ -1,4 +1,5 @@
 /** Known bugs of partitioned tables. */
+import type { Catalog, Table } from '../../traces/binder/catalog.js';
 import { catalogAt } from './evidence.js';
 import type { KnownBug } from './known-bug.js';
 
@@ -13,9 +14,7 @@ export const PARTITION_BUGS: readonly KnownBug[] = [
       if (operation?.kind !== 'attachPartition' || operation.bound.kind !== 'list') return false;
       const { values } = operation.bound;
       const { tables } = catalogAt(failure);
-      const hasDefault = tables
-        .get(operation.parent)!
-        .partitions.some((name) => tables.get(name)!.partitionOf!.bound.kind === 'default');
+      const hasDefault = defaultPartitionOf(tables, tables.get(operation.parent)!) !== undefined;
       return hasDefault && values.length > 1 && values.some(({ kind }) => kind === 'null');
     },
   },
@@ -30,4 +29,25 @@ export const PARTITION_BUGS: readonly KnownBug[] = [
       return catalogAt(failure).tables.get(operation.parent)?.view !== undefined;
     },
   },
+  {
+    name: 'attach-misreads-default-partition',
+    affects: [{ from: '11.0', before: '11.5' }],
+    signature: /^outcome\/attachPartition\//,
+    matches: (failure) => {
+      const { operation } = failure.finding;
+      if (operation?.kind !== 'attachPartition') return false;
+      const { tables } = catalogAt(failure);
+      const parent = tables.get(operation.parent);
+      const fallback = parent && defaultPartitionOf(tables, parent);
+      const layout = ({ columns }: Table): string =>
+        JSON.stringify(columns.map(({ name }) => name));
+      return fallback !== undefined && layout(fallback) !== layout(parent!);
+    },
+  },
 ];
+
+function defaultPartitionOf(tables: Catalog['tables'], { partitions }: Table): Table | undefined {
+  return partitions
+    .map((name) => tables.get(name)!)
+    .find(({ partitionOf }) => partitionOf!.bound.kind === 'default');
+}
