@@ -1,19 +1,64 @@
 /** Draws crashes and their fault schedules. */
 import type { Strike } from '../language/crash.js';
 import { type OperationOf, type TraceStatement, isStatement } from '../language/operation.js';
+import type { Settings } from '../language/settings.js';
 import { type Dice, times } from './dice.js';
 import type { Draft } from './draft.js';
+import type { Profile } from './features.js';
 
 /** A commit takes two calls, a checkpoint or a recovery about ten, and a load any number. */
 const LAST_CALLS = [2, 2, 3, 6, 12, 30];
 const LAST_RECOVERY_CALL = 9;
 
+/** A server reads the first eight as places in a COPY's data, and others as ever longer delays. */
+const LAST_SERVER_CALL = { copy: 16, other: 8 };
+
+/** The chances of a crash after each move of a trace, and after the last. */
+export function crashOdds(
+  profile: Profile,
+  settings: Settings,
+  faults: Dice,
+): { each: number; last: number } {
+  if (profile.limits === 'shrunken') return { each: faults.pick([0.05, 0.1, 0.25]), last: 0 };
+  // A server takes as long to recover as to run several traces.
+  if (!profile.serverSettings) return { each: faults.pick([0, 0, 0, 0.05]), last: 0 };
+  // Recovery has most to get wrong, or to notice, under these. The last crash tests a whole trace.
+  const isTelling = settings.wal_level === 'minimal' || settings.wal_consistency_checking;
+  return isTelling
+    ? { each: faults.pick([0, 0, 0.08]), last: 0.6 }
+    : { each: faults.pick([0, 0, 0, 0.05]), last: 0.1 };
+}
+
+export function addCrash(draft: Draft, faults: Dice): void {
+  const { faultSchedules, interruptions } = draft.profile;
+  if (faultSchedules) addScheduledCrash(draft, faults);
+  else if (interruptions && faults.chance(0.6)) addInterruption(draft, faults);
+  else addPlainCrash(draft, faults);
+}
+
+/** Work that is committed first must survive, which asks more of recovery than losing it does. */
+export function addLastCrash(draft: Draft, faults: Dice): void {
+  if (draft.operations.at(-1)?.kind === 'crash') return;
+  if (draft.status === 'open' && faults.chance(0.85)) draft.add({ kind: 'commit' });
+  if (faults.chance(0.3)) addCrash(draft, faults);
+  else addPlainCrash(draft, faults);
+}
+
+function addInterruption(draft: Draft, faults: Dice): void {
+  if (draft.status === 'open' && faults.chance(0.4)) draft.add({ kind: 'commit' });
+  const struck = draft.operations.at(-1);
+  if (struck === undefined || !isStatement(struck)) return addPlainCrash(draft, faults);
+  const lastCall = LAST_SERVER_CALL[struck.kind === 'copy' ? 'copy' : 'other'];
+  draft.crash({ kind: 'crash', atCall: faults.int(1, lastCall) });
+  sendAgain(draft, faults, struck);
+}
+
 /** A power loss between statements, which every target can imitate. */
-export function addPlainCrash(draft: Draft, faults: Dice): void {
+function addPlainCrash(draft: Draft, faults: Dice): void {
   draft.crash({ kind: 'crash', ...powerLoss(faults) });
 }
 
-export function addScheduledCrash(draft: Draft, faults: Dice): void {
+function addScheduledCrash(draft: Draft, faults: Dice): void {
   const last = draft.operations.at(-1);
   const struck = last !== undefined && isStatement(last) && faults.chance(0.6) ? last : undefined;
   const crash: OperationOf<'crash'> = {
@@ -26,9 +71,15 @@ export function addScheduledCrash(draft: Draft, faults: Dice): void {
   draft.crash(crash);
   // What a restart shows must outlive a power loss, even one that comes before the next sync.
   if (crash.restart && faults.chance(0.5)) addPlainCrash(draft, faults);
-  // The draft takes a cut-off statement to have committed. A client that cannot know sends it again,
-  // and then later statements find what they build on either way.
-  if (struck && isBuiltOn(struck) && faults.chance(0.9)) draft.add(struck);
+  if (struck) sendAgain(draft, faults, struck);
+}
+
+/**
+ * The draft takes a cut-off statement to have committed. A client that cannot know sends it again,
+ * and then later statements find what they build on either way.
+ */
+function sendAgain(draft: Draft, faults: Dice, struck: TraceStatement): void {
+  if (isBuiltOn(struck) && faults.chance(0.9)) draft.add(struck);
 }
 
 function isBuiltOn({ kind }: TraceStatement): boolean {

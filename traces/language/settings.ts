@@ -19,6 +19,11 @@ export const Settings = record(
     max_wal_senders: integer(0, 10),
     /** In kilobytes. */
     wal_skip_threshold: integer(0, MAX),
+    wal_consistency_checking: oneOf('all'),
+    /** In pages. With fewer, a load into many partitions can pin them all. */
+    shared_buffers: integer(64, 2 ** 14),
+    /** Stands for all that makes a server choose parallel plans, whatever its release calls it. */
+    debug_parallel_query: oneOf('on'),
     /** Whether a frozen load marks its pages in the insert's own record or in one more. */
     'bulkcheck.visibility_records': oneOf('inline', 'separate'),
     'bulkcheck.refresh_pages': oneOf('frozen', 'ordinary'),

@@ -30,6 +30,8 @@ export class PgliteTarget implements Target {
     this.skipThreshold = settings.wal_skip_threshold ?? DEFAULT_SETTINGS.wal_skip_threshold;
     if (isDeepStrictEqual(configuration, this.configuration)) return this.configureSession();
     this.configuration = configuration;
+    // The new server then has nothing to recover.
+    await this.execute({ kind: 'checkpoint' });
     await this.crash();
   }
 

@@ -1,14 +1,14 @@
 /** A throwaway cluster: one private directory that holds the data and the only socket. */
-import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
 import { atExit } from './at-exit.js';
 import { outputOf } from './installation.js';
+import { Postmaster } from './postmaster.js';
 
-export interface Address {
+interface Address {
   readonly host: string;
   readonly port: number;
   readonly user: string;
@@ -16,8 +16,7 @@ export interface Address {
   readonly ssl: false;
 }
 
-const READY = 'database system is ready to accept connections';
-const LOG_LINES_KEPT = 12;
+const EXIT_WAIT_SECONDS = 5;
 
 /** PostgreSQL refuses to run as root. */
 function unprivileged(): { uid: number; gid: number } | undefined {
@@ -36,7 +35,7 @@ export class Cluster {
     // The PG variables describe the user's own servers.
     env: Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('PG'))),
   };
-  private postmaster: ChildProcess | undefined;
+  private latest: Postmaster | undefined;
 
   /** The port only names the socket's file. */
   readonly address: Address = {
@@ -46,13 +45,21 @@ export class Cluster {
     database: 'postgres',
     ssl: false,
   };
-  /** The last lines that the server has written since it was ready, or since it was started. */
-  log: string[] = [];
+  readonly dataDir = join(this.directory, 'data');
 
   constructor(
     private readonly binDir: string,
     private readonly timeoutMs: number,
   ) {}
+
+  get postmaster(): Postmaster {
+    assert(this.latest, 'the server has been started');
+    return this.latest;
+  }
+
+  get log(): string[] {
+    return this.latest?.log ?? [];
+  }
 
   initialise(): void {
     if (this.owner) chownSync(this.directory, this.owner.uid, this.owner.gid);
@@ -64,45 +71,29 @@ export class Cluster {
   async start(configuration: readonly string[]): Promise<void> {
     const socketOnly = ['listen_addresses=', `unix_socket_directories="${this.directory}"`];
     const flags = [...configuration, ...socketOnly].flatMap((setting) => ['-c', setting]);
-    const postmaster = spawn(
-      join(this.binDir, 'postgres'),
-      ['-D', 'data', '-p', String(this.address.port), ...flags],
-      // Detached, so that Ctrl-C reaches us alone and never looks like a death of the server.
-      { ...this.spawnOptions, detached: true, stdio: ['ignore', 'ignore', 'pipe'] },
-    );
-    this.postmaster = postmaster;
-    postmaster.on('exit', () => (this.postmaster = undefined));
-    this.log = [];
-    let timer: NodeJS.Timeout | undefined;
-    await new Promise<void>((ready, fail) => {
-      timer = setTimeout(() => fail(new Error('the server hangs as it starts')), this.timeoutMs);
-      postmaster.on('error', fail);
-      postmaster.on('close', () => fail(new Error('the server died as it started')));
-      createInterface(postmaster.stderr).on('line', (line) => {
-        this.log = line.endsWith(READY) ? [] : [...this.log, line].slice(-LOG_LINES_KEPT);
-        if (line.endsWith(READY)) ready();
-      });
-    }).finally(() => clearTimeout(timer));
+    const args = ['-D', 'data', '-p', String(this.address.port), ...flags];
+    this.latest = new Postmaster(join(this.binDir, 'postgres'), args, this.spawnOptions);
+    await this.latest.ready(this.timeoutMs);
   }
 
-  /** On SIGQUIT every process of the server exits at once, with no checkpoint and no flush. */
-  async kill(): Promise<void> {
-    const { postmaster } = this;
-    if (postmaster?.kill('SIGQUIT')) await once(postmaster, 'close');
+  /** With a clean shutdown, which loses nothing that a crash would, such as unlogged rows. */
+  async restart(configuration: readonly string[]): Promise<void> {
+    await this.postmaster.stop(this.timeoutMs);
+    await this.start(configuration);
   }
 
   async remove(): Promise<void> {
-    await this.kill();
+    await this.latest?.kill();
     this.removeNow();
     this.cancelAtExit();
   }
 
   private removeNow(): void {
-    if (this.postmaster) {
-      const stop = ['stop', '-w', '-m', 'immediate', '-D', 'data'];
+    if (this.latest?.isRunning) {
+      const stop = ['stop', '-w', '-t', String(EXIT_WAIT_SECONDS), '-m', 'immediate', '-D', 'data'];
       const { status } = spawnSync(join(this.binDir, 'pg_ctl'), stop, this.spawnOptions);
-      // pg_ctl cannot find a server so young that it has not written its pid file.
-      if (status !== 0) this.postmaster.kill('SIGKILL');
+      // pg_ctl cannot stop a server that hangs, or find one that has yet to write its pid file.
+      if (status !== 0) this.latest.killOutright();
     }
     rmSync(this.directory, { recursive: true, force: true, maxRetries: 3 });
   }

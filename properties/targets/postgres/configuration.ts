@@ -1,6 +1,10 @@
 /** How a throwaway server and its sessions are set up. */
-import { DEFAULT_SETTINGS, type Settings } from '../../../traces/language/settings.js';
-import { restartSettings } from '../server-settings.js';
+import type { Settings } from '../../../traces/language/settings.js';
+import { restartSettings, sessionSettings } from '../server-settings.js';
+import type { Customisation } from './customisation.js';
+
+/** A reset drops it whole, which leaves alone what a set-up script has made in any other. */
+export const TRACE_SCHEMA = 'bulkcheck';
 
 const SERVER = [
   // Only the process ever dies, so what the kernel has been given is safe.
@@ -15,10 +19,9 @@ const SERVER = [
   // A small server starts sooner, and every crash starts one.
   'shared_buffers=16MB',
   'max_connections=24',
+  'max_logical_replication_workers=0',
   // A reset drops all of a trace's relations in one transaction.
   'max_locks_per_transaction=1024',
-  // The log then holds starts and deaths, and not the errors that traces provoke.
-  'log_min_messages=log',
   'log_checkpoints=off',
   'log_line_prefix=',
 ];
@@ -27,7 +30,15 @@ const SERVER = [
 const LOCK_TIMEOUT_MS = 2;
 
 export function serverConfiguration(settings: Settings, release: number): string[] {
-  return [...SERVER, ...(release >= 11 ? ['jit=off'] : []), ...restartSettings(settings)];
+  const { shared_buffers } = settings;
+  return [
+    ...SERVER,
+    ...(release >= 11 ? ['jit=off'] : []),
+    // A trace's own checkpoint must not recycle the records that are yet to be counted.
+    release >= 13 ? 'wal_keep_size=16MB' : 'wal_keep_segments=1',
+    ...restartSettings(settings),
+    ...(shared_buffers === undefined ? [] : [`shared_buffers=${shared_buffers}`]),
+  ];
 }
 
 export function sessionConfiguration(
@@ -35,11 +46,40 @@ export function sessionConfiguration(
   release: number,
   timeoutMs: number,
 ): string[] {
-  const threshold = settings.wal_skip_threshold ?? DEFAULT_SETTINGS.wal_skip_threshold;
   return [
     `lock_timeout=${LOCK_TIMEOUT_MS}`,
-    `statement_timeout=${timeoutMs}`,
-    'client_min_messages=error',
-    ...(release >= 13 ? [`wal_skip_threshold=${threshold}`] : []),
+    `statement_timeout=${Math.ceil(timeoutMs)}`,
+    'client_min_messages=warning',
+    ...sessionSettings(settings, release),
   ];
+}
+
+export type Configuration = Readonly<Record<'server' | 'session', readonly string[]>>;
+
+/** Of two values for one name, the server takes the later, and a session's over its own. */
+export function configurationOf(
+  settings: Settings,
+  release: number,
+  timeoutMs: number,
+  { serverSettings, sessionSettings: customSession }: Customisation,
+): Configuration {
+  const taken = new Set(serverSettings.map(nameOf));
+  const ours = [
+    ...sessionConfiguration(settings, release, timeoutMs),
+    // The log then holds starts and deaths, and not the errors that traces provoke.
+    'log_min_messages=log',
+  ];
+  const path = [...serverSettings, ...customSession].findLast((s) => nameOf(s) === 'search_path');
+  return {
+    server: [...serverConfiguration(settings, release), ...serverSettings],
+    session: [
+      ...ours.filter((setting) => !taken.has(nameOf(setting))),
+      ...customSession,
+      `search_path=${TRACE_SCHEMA},${path?.slice(path.indexOf('=') + 1) || 'public'}`,
+    ],
+  };
+}
+
+function nameOf(setting: string): string {
+  return setting.slice(0, setting.indexOf('=')).toLowerCase();
 }

@@ -1,9 +1,11 @@
 /** One session of a server. It knows nothing of who runs that server. */
+import assert from 'node:assert/strict';
 import pg from 'pg';
 import type { Statement } from '../../../traces/language/operation.js';
 import { DONE, type Outcome, type TextRow } from '../../../traces/language/outcome.js';
 import { statementToSql } from '../../../traces/sql/write.js';
-import { copyIn } from './copy-in.js';
+import { type Part, copyIn } from './copy-in.js';
+import { alarmOf } from './log.js';
 
 const QUERY_CANCELED = '57014';
 const AS_TEXT = { getTypeParser: () => (text: string) => text };
@@ -14,7 +16,21 @@ function asOption(setting: string): string {
 }
 
 export class Connection {
-  private constructor(private readonly client: pg.Client) {}
+  private alarms: string[] = [];
+
+  private constructor(private readonly client: pg.Client) {
+    client.on('notice', ({ severity, message = '', routine }) => {
+      // What a trace says with RAISE is no word of the server's.
+      const alarm = severity === 'WARNING' && routine !== 'exec_stmt_raise' && alarmOf(message);
+      if (alarm) this.alarms.push(alarm);
+    });
+  }
+
+  get backendPid(): number {
+    const { client } = this;
+    assert('processID' in client && typeof client.processID === 'number');
+    return client.processID;
+  }
 
   /** `timeoutMs` is for a server too stuck to act on its own `statement_timeout`. */
   static async open(
@@ -51,9 +67,21 @@ export class Connection {
     return [answer].flat().at(-1)?.rows ?? [];
   }
 
-  async execute(statement: Statement): Promise<Outcome> {
+  /** Rejects if the server warns of a fault of its own. With a `part`, a COPY never succeeds. */
+  async execute(statement: Statement, part?: Part): Promise<Outcome> {
+    this.alarms = [];
+    const outcome = await this.answer(statement, part);
+    if (this.alarms.length > 0) throw new Error(this.alarms.join('\n'));
+    return outcome;
+  }
+
+  close(): Promise<void> {
+    return this.client.end();
+  }
+
+  private async answer(statement: Statement, part?: Part): Promise<Outcome> {
     try {
-      return await this.send(statement);
+      return await this.send(statement, part);
     } catch (error) {
       if (!(error instanceof pg.DatabaseError) || error.severity !== 'ERROR' || !error.code) {
         throw error;
@@ -65,14 +93,10 @@ export class Connection {
     }
   }
 
-  close(): Promise<void> {
-    return this.client.end();
-  }
-
-  private async send(statement: Statement): Promise<Outcome> {
+  private async send(statement: Statement, part?: Part): Promise<Outcome> {
     const text = statementToSql(statement);
     if (statement.kind === 'copy') {
-      return { kind: 'count', count: await copyIn(this.client, text, statement.data) };
+      return { kind: 'count', count: await copyIn(this.client, text, statement.data, part) };
     }
     const { rows, rowCount } = await this.client.query<(string | null)[]>({
       text,

@@ -7,6 +7,8 @@ export interface Installation {
   readonly binDir: string;
   /** Such as `15.4`. A development build counts as its release's `.0`. */
   readonly version: string;
+  /** As the server spells it, such as `19devel`. */
+  readonly label: string;
   readonly release: number;
 }
 
@@ -18,13 +20,24 @@ export function outputOf(program: string, args: string[], options?: SpawnSyncOpt
   throw new TargetUnavailable(`cannot run ${program}: ${reason}`);
 }
 
+const OLDEST_RELEASE = 10;
+
 export function findInstallation(pgBin?: string): Installation {
+  const installation = identify(pgBin);
+  const { binDir, label, release } = installation;
+  if (release >= OLDEST_RELEASE) return installation;
+  const need = `bulkcheck needs release ${OLDEST_RELEASE} or later`;
+  throw new TargetUnavailable(`${binDir} holds PostgreSQL ${label}, and ${need}`);
+}
+
+function identify(pgBin?: string): Installation {
   try {
     const binDir = resolve(pgBin ?? outputOf('pg_config', ['--bindir']));
     const banner = outputOf(join(binDir, 'postgres'), ['--version']);
-    const [, major, minor = '0'] = /\(PostgreSQL\) (\d+)(?:\.(\d+))?/.exec(banner) ?? [];
+    const [, label = '', major, minor = '0'] =
+      /\(PostgreSQL\) ((\d+)(?:\.(\d+))?\S*)/.exec(banner) ?? [];
     if (major === undefined) throw new TargetUnavailable(`${binDir} holds no PostgreSQL server`);
-    return { binDir, version: `${major}.${minor}`, release: Number(major) };
+    return { binDir, version: `${major}.${minor}`, label, release: Number(major) };
   } catch (cause) {
     if (!(cause instanceof TargetUnavailable)) throw cause;
     const advice = 'Install PostgreSQL, or name the directory of its programs with --pg-bin';

@@ -1,6 +1,7 @@
 import { type Statement, WRITER } from '../../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../../traces/language/outcome.js';
 import type { Connection } from './connection.js';
+import type { Part } from './copy-in.js';
 
 /** A trace's connections. Each opens when it is first used, and serves later traces too. */
 export class Sessions {
@@ -17,14 +18,14 @@ export class Sessions {
     ) => Promise<void>,
   ) {}
 
-  async execute(statement: Statement): Promise<Outcome> {
+  async execute(statement: Statement, part?: Part): Promise<Outcome> {
     if (statement.kind === 'connection') {
       this.current = statement.id;
       return DONE;
     }
-    const connection = await this.connection(this.current);
+    const connection = await this.connection();
     this.used.add(connection);
-    const outcome = await connection.execute(statement);
+    const outcome = await connection.execute(statement, part);
     await this.afterStatement?.(connection, statement, outcome);
     return outcome;
   }
@@ -34,7 +35,7 @@ export class Sessions {
     for (const connection of this.used) await connection.run('ROLLBACK');
     this.used.clear();
     this.current = WRITER;
-    return this.connection(WRITER);
+    return this.connection();
   }
 
   async close(): Promise<void> {
@@ -45,9 +46,10 @@ export class Sessions {
     await Promise.all(connections.map((connection) => connection.close()));
   }
 
-  private async connection(id: number): Promise<Connection> {
-    const connection = this.connections.get(id) ?? (await this.connect());
-    this.connections.set(id, connection);
+  /** The one that the next statement goes to. */
+  async connection(): Promise<Connection> {
+    const connection = this.connections.get(this.current) ?? (await this.connect());
+    this.connections.set(this.current, connection);
     return connection;
   }
 }

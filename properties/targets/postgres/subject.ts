@@ -2,19 +2,25 @@ import { KNOWN_BUGS } from '../../known/bugs.js';
 import { bugsOfVersion } from '../../known/known-bug.js';
 import type { SubjectOptions } from '../options.js';
 import { type Subject, UNCHECKED } from '../subject.js';
+import { loadCustomisation } from './customisation.js';
 import { findInstallation } from './installation.js';
 import { PostgresTarget } from './target.js';
 
-export function open({ pgBin, timeout }: SubjectOptions): Subject {
+export function open({ pgBin, timeout, config }: SubjectOptions): Subject {
+  const customisation = loadCustomisation(config);
   const installation = findInstallation(pgBin);
+  const { release } = installation;
   return {
     name: 'postgres',
-    target: new PostgresTarget(installation, timeout),
-    serverVersion: installation.version,
-    flags: pgBin === undefined ? [] : ['--pg-bin', pgBin],
+    target: new PostgresTarget(installation, { timeoutMs: timeout, customisation }),
+    serverVersion: installation.label,
+    flags: [
+      ...(pgBin === undefined ? [] : ['--pg-bin', pgBin]),
+      ...(timeout === undefined ? [] : ['--timeout', `${timeout}ms`]),
+    ],
     knownBugs: bugsOfVersion(KNOWN_BUGS, installation.version),
-    profile: { limits: 'postgres', release: installation.release },
-    unchecked: [UNCHECKED.powerLoss, UNCHECKED.midStatement],
+    profile: { limits: 'postgres', release, serverSettings: true, interruptions: true },
+    unchecked: [UNCHECKED.powerLoss, 'crashes in the middle of recovery'],
     knowsLanguage: false,
   };
 }

@@ -14,7 +14,7 @@ needsPostgres();
 
 async function started(statementTimeoutMs?: number) {
   const parent = clusterParent();
-  const target = new PostgresTarget(findInstallation(), statementTimeoutMs);
+  const target = new PostgresTarget(findInstallation(), { timeoutMs: statementTimeoutMs });
   onTestFinished(() => target.close());
   const reset: PostgresTarget['reset'] = async (settings) => {
     vi.stubEnv('TMPDIR', parent);

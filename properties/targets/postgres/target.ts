@@ -1,66 +1,98 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../../traces/errors.js';
-import type { Statement } from '../../../traces/language/operation.js';
+import type { OperationOf, Statement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Settings } from '../../../traces/language/settings.js';
 import { type Target, TargetUnavailable } from '../target.js';
 import { Cluster } from './cluster.js';
-import { serverConfiguration, sessionConfiguration } from './configuration.js';
+import { type Configuration, TRACE_SCHEMA, configurationOf } from './configuration.js';
 import { Connection } from './connection.js';
+import { type Customisation, loadCustomisation } from './customisation.js';
 import type { Installation } from './installation.js';
+import { interrupt } from './interrupt.js';
 import { Sessions } from './sessions.js';
+import { diagnose, messageOf, throwIfUnwell } from './symptom.js';
 
 const STATEMENT_TIMEOUT_MS = 60_000;
-/** For a start, and for an answer that even the statement timeout does not bring. */
-const SERVER_TIMEOUT_MS = 90_000;
+/** However short the statement timeout is, a start or a set-up script gets this long. */
+const MIN_START_TIMEOUT_MS = 30_000;
 
 /** Dropped tables leave dead rows in the catalogs, and dropped functions leave plans in a session. */
 const TRACES_PER_SWEEP = 50;
 
+interface Options {
+  readonly timeoutMs?: number;
+  readonly customisation?: Customisation;
+}
+
 /** A real server of our own. One cluster serves trace after trace, until something goes wrong with it. */
 export class PostgresTarget implements Target {
   readonly name = 'postgres';
+  private readonly statementTimeoutMs: number;
+  private readonly customisation: Customisation;
   private cluster: Cluster | undefined;
-  private configuration: Record<'server' | 'session', string[]> = { server: [], session: [] };
+  private configuration: Configuration = { server: [], session: [] };
   private resets = 0;
-  private readonly sessions = new Sessions(() =>
-    Connection.open(this.running().address, this.configuration.session, SERVER_TIMEOUT_MS),
+  private readonly sessions = new Sessions(
+    () => this.connect(),
+    (connection, statement, outcome) =>
+      this.customisation.afterStatement(connection, statement, outcome),
   );
 
   constructor(
     private readonly installation: Installation,
-    private readonly statementTimeoutMs = STATEMENT_TIMEOUT_MS,
-  ) {}
+    {
+      timeoutMs = STATEMENT_TIMEOUT_MS,
+      customisation = loadCustomisation(undefined),
+    }: Options = {},
+  ) {
+    this.statementTimeoutMs = timeoutMs;
+    this.customisation = customisation;
+  }
 
   get release(): number {
     return this.installation.release;
   }
 
   async reset(settings: Settings): Promise<void> {
-    const { release } = this;
-    const previous = this.configuration;
-    this.configuration = {
-      server: serverConfiguration(settings, release),
-      session: sessionConfiguration(settings, release, this.statementTimeoutMs),
-    };
-    if (this.cluster === undefined) return this.create();
+    const next = configurationOf(
+      settings,
+      this.release,
+      this.statementTimeoutMs,
+      this.customisation,
+    );
     try {
-      await this.empty();
-      if (!isDeepStrictEqual(previous.server, this.configuration.server)) await this.restart();
-      else if (!isDeepStrictEqual(previous, this.configuration)) await this.sessions.close();
+      if (this.cluster) return await this.reuse(next);
     } catch {
       // Whatever the last trace has done to the cluster is not this one's doing.
       await this.close();
-      await this.create();
     }
+    this.configuration = next;
+    await this.create();
   }
 
   execute(statement: Statement): Promise<Outcome> {
     return this.watching(() => this.sessions.execute(statement));
   }
 
+  interrupt(statement: Statement, { atCall }: OperationOf<'crash'>): Promise<Outcome | undefined> {
+    if (atCall === undefined || statement.kind === 'connection') return this.execute(statement);
+    return this.watching(({ postmaster }) => {
+      const scene = { postmaster, sessions: this.sessions, connect: () => this.connect() };
+      return interrupt(scene, statement, atCall);
+    });
+  }
+
   crash(): Promise<void> {
-    return this.watching(() => this.restart());
+    return this.watching(async (cluster) => {
+      // The server goes first, or it would see its clients leave and roll back in good order.
+      await cluster.postmaster.kill();
+      throwIfUnwell(cluster.postmaster);
+      await this.sessions.close();
+      await cluster.start(this.configuration.server).catch((cause: unknown) => {
+        throw new Error(`the server cannot recover: ${messageOf(cause)}`, { cause });
+      });
+    });
   }
 
   async close(): Promise<void> {
@@ -70,45 +102,64 @@ export class PostgresTarget implements Target {
     await this.sessions.close();
   }
 
+  /** For an answer that even the statement timeout does not bring. */
+  private get answerTimeoutMs(): number {
+    return Math.ceil(this.statementTimeoutMs * 1.5) + 1000;
+  }
+
+  private connect(): Promise<Connection> {
+    const { address } = this.running();
+    return Connection.open(address, this.configuration.session, this.answerTimeoutMs);
+  }
+
   private async create(): Promise<void> {
+    const timeoutMs = Math.max(this.answerTimeoutMs, MIN_START_TIMEOUT_MS);
     try {
-      this.cluster = new Cluster(this.installation.binDir, SERVER_TIMEOUT_MS);
-      this.cluster.initialise();
-      await this.cluster.start(this.configuration.server);
+      const cluster = (this.cluster = new Cluster(this.installation.binDir, timeoutMs));
+      cluster.initialise();
+      await cluster.start(this.configuration.server);
+      // A trace's session may name things that are yet to be set up.
+      const connection = await Connection.open(cluster.address, [], timeoutMs);
+      await connection.run(`CREATE SCHEMA ${TRACE_SCHEMA}`);
+      await this.customisation.setUp(connection);
+      await connection.run('CHECKPOINT');
+      await connection.close();
       await this.sessions.rewind();
+      cluster.log.length = 0;
     } catch (cause) {
       const reason = [messageOf(cause), ...(this.cluster?.log ?? [])].join('; ');
       await this.close();
+      if (cause instanceof InputError) throw cause;
       throw new TargetUnavailable(`PostgreSQL did not start: ${reason}`, { cause });
     }
   }
 
-  private async empty(): Promise<void> {
+  private async reuse(next: Configuration): Promise<void> {
+    const cluster = this.running();
+    const previous = this.configuration;
     const writer = await this.sessions.rewind();
-    await writer.run('DROP SCHEMA public CASCADE; CREATE SCHEMA public');
+    await writer.run(`DROP SCHEMA ${TRACE_SCHEMA} CASCADE; CREATE SCHEMA ${TRACE_SCHEMA}`);
     const isSweepDue = ++this.resets % TRACES_PER_SWEEP === 0;
     if (isSweepDue) await writer.run('VACUUM');
     // Recovery then replays one trace's WAL and no other's, so a finding repeats on a new cluster.
     await writer.run('CHECKPOINT');
-    if (isSweepDue) await this.sessions.close();
-  }
-
-  private async restart(): Promise<void> {
-    // The server goes first, or it would see its clients leave and roll back in good order.
-    await this.running().kill();
-    await this.sessions.close();
-    await this.running().start(this.configuration.server);
+    this.configuration = next;
+    if (isSweepDue || !isDeepStrictEqual(previous, next)) await this.sessions.close();
+    if (!isDeepStrictEqual(previous.server, next.server)) await cluster.restart(next.server);
+    cluster.log.length = 0;
   }
 
   /** After any failure the cluster is in doubt. It goes, and its log joins the finding. */
-  private async watching<T>(work: () => Promise<T>): Promise<T> {
+  private async watching<T>(work: (cluster: Cluster) => Promise<T>): Promise<T> {
     const cluster = this.running();
     try {
-      return await work();
+      const result = await work(cluster);
+      throwIfUnwell(cluster.postmaster);
+      return result;
     } catch (cause) {
+      const failure = await diagnose(cause, cluster.postmaster);
       await this.close();
-      if (cause instanceof InputError) throw cause;
-      throw new Error([symptomOf(cause), ...cluster.log].join('\n'), { cause });
+      throw failure;
     }
   }
 
@@ -116,15 +167,4 @@ export class PostgresTarget implements Target {
     if (this.cluster === undefined) throw new Error('the server is not running');
     return this.cluster;
   }
-}
-
-function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** How a client hears of a death is a matter of timing, which must not reach a signature. */
-function symptomOf(error: unknown): string {
-  const message = messageOf(error);
-  const isLoss = /Connection terminated|not queryable|EPIPE|ECONNRESET|ECONNREFUSED/.test(message);
-  return isLoss ? 'the server died' : message;
 }

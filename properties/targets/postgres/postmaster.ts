@@ -1,0 +1,90 @@
+/** One run of a server, from its start to the end of its last process. */
+import { type ChildProcess, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { refusalIn } from './log.js';
+
+const READY = 'database system is ready to accept connections';
+const LOG_LINES_KEPT = 40;
+/** How long processes get to act on a signal, before a harder one follows. */
+const GRACE_MS = 2000;
+
+export class Postmaster {
+  /** The last lines that the server has written. */
+  readonly log: string[] = [];
+  private readonly process: ChildProcess;
+  private readonly opened: Promise<void>;
+  /** Every process of the server holds the log's pipe, so it closes with the last of them. */
+  private readonly closed: Promise<void>;
+
+  constructor(program: string, args: readonly string[], options: SpawnOptions) {
+    // Detached, so that Ctrl-C reaches us alone and never looks like a death of the server.
+    const child = spawn(program, args, {
+      ...options,
+      detached: true,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
+    this.process = child;
+    child.on('error', ({ message }) => this.log.push(`FATAL: ${message}`));
+    this.closed = new Promise((resolve) => child.on('close', () => resolve()));
+    this.opened = new Promise((resolve) => {
+      createInterface(child.stderr).on('line', (line) => {
+        if (this.log.push(line) > LOG_LINES_KEPT) this.log.shift();
+        if (line.endsWith(READY)) resolve();
+      });
+    });
+  }
+
+  get isRunning(): boolean {
+    return this.process.exitCode === null && this.process.signalCode === null;
+  }
+
+  /** Resolves when the server takes connections, which is after any recovery. */
+  async ready(timeoutMs: number): Promise<void> {
+    const hasAnswered = await endsWithin(timeoutMs, Promise.race([this.opened, this.closed]));
+    if (!hasAnswered) throw new Error('it hangs');
+    if (!this.isRunning) throw new Error(refusalIn(this.log) ?? 'it died');
+  }
+
+  /** Gives a server that has lost a process the time to say so in its log, and to end. */
+  async lastWords(): Promise<void> {
+    await endsWithin(GRACE_MS, this.closed);
+  }
+
+  /** A clean shutdown, after which the next start has nothing to recover. */
+  async stop(timeoutMs: number): Promise<void> {
+    this.process.kill('SIGINT');
+    const isClean = (await endsWithin(timeoutMs, this.closed)) && this.process.exitCode === 0;
+    if (!isClean) throw new Error('the server does not shut down');
+  }
+
+  /** On SIGQUIT every process exits at once, with no checkpoint and no flush, unless it is stuck. */
+  async kill(): Promise<void> {
+    this.process.kill('SIGQUIT');
+    if (await endsWithin(GRACE_MS, this.closed)) return;
+    this.killOutright();
+    // A process that the kernel holds up may outlive even that. It must not keep ours alive.
+    if (!(await endsWithin(GRACE_MS, this.closed))) this.process.stderr?.destroy();
+  }
+
+  /** Each child leads a process group of its own, so no one signal reaches them all. */
+  killOutright(): void {
+    if (!this.isRunning) return;
+    const { stdout } = spawnSync('pgrep', ['-P', String(this.process.pid)]);
+    for (const pid of String(stdout).match(/\d+/g) ?? []) killProcess(Number(pid));
+    this.process.kill('SIGKILL');
+  }
+}
+
+export function killProcess(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {
+    // It has ended by itself.
+  }
+}
+
+async function endsWithin(limitMs: number, work: Promise<void>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, limitMs, false)));
+  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
+}
