@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { oneLine } from '../report/text.js';
+import { withoutPasswordsOf } from '../targets/remote/passwords.js';
 import { EXIT, explain } from './exit.js';
 import { program } from './program.js';
 
@@ -12,15 +13,21 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+const masked = (message: string): string => withoutPasswordsOf(process.argv, message);
+
 try {
-  await program((status) => (process.exitCode = status)).parseAsync();
+  const root = program((status) => (process.exitCode = status));
+  for (const command of [root, ...root.commands]) {
+    command.configureOutput({ outputError: (message, write) => write(masked(message)) });
+  }
+  await root.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {
     // Commander has already printed the help, the version or its complaint.
     process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.badInput;
   } else {
     const { status, message } = explain(error);
-    console.error(`bulkcheck: ${oneLine(message)}`);
+    console.error(`bulkcheck: ${oneLine(masked(message))}`);
     process.exitCode = status;
   }
 }

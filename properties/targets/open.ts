@@ -1,18 +1,30 @@
 /** Turns `--target` into a subject. Each target's code loads only if it is chosen. */
 import { InputError } from '../../traces/errors.js';
-import { STRATEGIES, type Strategy } from '../../traces/language/settings.js';
+import { STRATEGIES } from '../../traces/language/settings.js';
+import type { Configuration } from '../configuration/load.js';
 import { KNOWN_BUGS } from '../known/bugs.js';
 import { bugsOfVersion } from '../known/known-bug.js';
+import { adjusted } from './adjust.js';
 import type { SubjectOptions } from './options.js';
 import { Probe } from './probe.js';
 import { type Subject, UNCHECKED } from './subject.js';
 
-const NAMES = [
-  'impl',
-  ...STRATEGIES.map((strategy) => `impl:${strategy}`),
-  'model',
-  'pglite',
-  'postgres',
+type Kind = 'impl' | 'model' | 'pglite' | 'postgres' | 'remote' | 'exec';
+
+const ENGINES = ['impl', ...STRATEGIES.map((strategy) => `impl:${strategy}`)];
+const MAX_TIMEOUT_MS = 24 * 3_600_000;
+
+/** The flags that only some targets can act on, and what the others say to them. */
+const PARTICULAR_FLAGS: readonly [keyof SubjectOptions, readonly Kind[], string][] = [
+  ['pgBin', ['postgres'], '--pg-bin: only a server has programs; add --target postgres'],
+  ['dataDir', ['impl'], '--data-dir: only the engine keeps files; add --target impl'],
+  ['onLoad', ['impl'], '--explain: only the engine explains its loads; add --target impl'],
+  ['crashCommand', ['remote'], '--crash-command: only --target postgres://… takes one'],
+  [
+    'timeout',
+    ['postgres', 'remote', 'exec'],
+    '--timeout: only --target postgres, postgres://… and exec:COMMAND take one',
+  ],
 ];
 
 export async function withSubject<T>(
@@ -30,30 +42,66 @@ export async function withSubject<T>(
 
 /** The caller closes the target. */
 export async function openSubject(name: string, options: SubjectOptions): Promise<Subject> {
-  if (name.startsWith('exec:')) return (await import('./exec/subject.js')).open(name, options);
-  if (!NAMES.includes(name)) {
-    throw new InputError(`--target: expected one of ${NAMES.join(', ')}, not "${name}"`);
+  const kind = kindOf(name);
+  for (const [option, kinds, refusal] of PARTICULAR_FLAGS) {
+    if (options[option] !== undefined && !kinds.includes(kind)) throw new InputError(refusal);
   }
-  if (options.pgBin !== undefined && name !== 'postgres') {
-    throw new InputError('--pg-bin: only a server has programs; add --target postgres');
+  const { timeout = 1, config } = options;
+  if (timeout < 1 || timeout > MAX_TIMEOUT_MS) {
+    throw new InputError('--timeout: expected a duration from 1ms to 24h');
   }
-  const strategy = STRATEGIES.find((each) => name === `impl:${each}`);
-  if (name === 'impl' || strategy !== undefined) return engine(name, strategy, options);
-  if (options.dataDir !== undefined) {
-    throw new InputError('--data-dir: only the engine keeps files; add --target impl');
+  const configuration = config === undefined ? undefined : await configurationFor(kind, config);
+  const subject = await open(kind, name, options, configuration);
+  try {
+    return adjusted(subject, options, configuration);
+  } catch (error) {
+    await subject.target.close();
+    throw error;
   }
-  if (options.onLoad !== undefined) {
-    throw new InputError('--explain: only the engine explains its loads; add --target impl');
-  }
-  if (name === 'postgres') return (await import('./postgres/subject.js')).open(options);
-  return name === 'model' ? model() : pglite();
 }
 
-async function engine(
+function kindOf(name: string): Kind {
+  if (name.startsWith('exec:')) return 'exec';
+  if (/^postgres(ql)?:\/\//.test(name)) return 'remote';
+  if (name === 'model' || name === 'pglite' || name === 'postgres') return name;
+  if (ENGINES.includes(name)) return 'impl';
+  const names = [...ENGINES, 'model', 'pglite', 'postgres', 'postgres://…', 'exec:COMMAND'];
+  // Anything but a plain word may be a mistyped URL, with a password in it.
+  const found = /^(impl:)?[\w-]*$/.test(name) ? `, not "${name}"` : '';
+  throw new InputError(`--target: expected one of ${names.join(', ')}${found}`);
+}
+
+async function configurationFor(kind: Kind, path: string): Promise<Configuration> {
+  const configuration = (await import('../configuration/load.js')).loadConfiguration(path);
+  const [key] = configuration.serverKeys;
+  if (key === undefined || kind === 'postgres' || kind === 'remote') return configuration;
+  throw new InputError(`${path}: ${key}: only --target postgres and postgres://… can apply it`);
+}
+
+async function open(
+  kind: Kind,
   name: string,
-  strategy: Strategy | undefined,
-  { dataDir, probed, onLoad }: SubjectOptions,
+  options: SubjectOptions,
+  configuration: Configuration | undefined,
 ): Promise<Subject> {
+  switch (kind) {
+    case 'impl':
+      return engine(name, options);
+    case 'model':
+      return model();
+    case 'pglite':
+      return pglite();
+    case 'postgres':
+      return (await import('./postgres/subject.js')).open(options);
+    case 'remote':
+      return (await import('./remote/subject.js')).open(name, options, configuration);
+    case 'exec':
+      return (await import('./exec/subject.js')).open(name, options);
+  }
+}
+
+async function engine(name: string, { dataDir, probed, onLoad }: SubjectOptions): Promise<Subject> {
+  const strategy = STRATEGIES.find((each) => name === `impl:${each}`);
   const { ImplTarget } = await import('./impl.js');
   const probe = probed ? new Probe() : undefined;
   const target = new ImplTarget({

@@ -19,34 +19,27 @@ export interface Customisation {
   readonly heapTables: boolean;
 }
 
-/** The schema of the traces is dropped after each one, so what is set up lives in another. */
-export interface Schemas {
-  readonly traces: string;
-  readonly setUp: string;
-}
-
-const OWN_CLUSTER: Schemas = { traces: 'public', setUp: 'bulkcheck_setup' };
-
 export function loadCustomisation(configPath: string | undefined): Customisation {
   const configuration = configPath === undefined ? undefined : loadConfiguration(configPath);
-  return customisationOf(configuration, OWN_CLUSTER);
+  return customisationOf(configuration, 'public');
 }
 
+/** The script runs in the schema `home`, which comes after the traces' own in the search path. */
 export function customisationOf(
   configuration: Configuration | undefined,
-  schemas: Schemas,
+  home: string,
 ): Customisation {
-  const { serverSettings = [], setUpScript, accessMethod } = configuration ?? {};
+  const { serverSettings = [], accessMethod } = configuration ?? {};
   return {
     serverSettings: [
       ...[...serverSettings].map(([name, value]) => `${name}=${value}`),
       // A session cannot start with a method that is yet to be set up, where a server can.
       ...(accessMethod === undefined ? [] : [`default_table_access_method=${accessMethod}`]),
     ],
-    sessionSettings: setUpScript ? [`search_path=${schemas.traces},${schemas.setUp}`] : [],
+    sessionSettings: [`search_path=${home}`],
     heapTables: accessMethod === undefined || accessMethod === 'heap',
     async setUp(connection) {
-      if (configuration) await setUp(connection, configuration, schemas);
+      if (configuration) await setUp(connection, configuration, home);
     },
     async afterStatement(connection, statement, outcome) {
       if (configuration?.eachTable === undefined || outcome.kind === 'error') return;
@@ -68,12 +61,12 @@ function isSqlError(error: unknown): error is pg.DatabaseError {
 async function setUp(
   connection: Connection,
   { path, setUpScript, accessMethod }: Configuration,
-  schemas: Schemas,
+  home: string,
 ): Promise<void> {
   if (setUpScript) {
     // The script's own tables may come before the method that it creates.
     if (accessMethod !== undefined) await connection.run('SET default_table_access_method = heap');
-    await runScript(connection, setUpScript, schemas);
+    await runScript(connection, setUpScript, home);
   }
   if (accessMethod === undefined) return;
   const method = "SELECT FROM pg_am WHERE amtype = 't' AND amname = $1";
@@ -83,18 +76,12 @@ async function setUp(
   }
 }
 
-const OBJECTS_IN_SCHEMA = `
-  SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
-  WHERE refclassid = 'pg_namespace'::regclass AND refobjid = $1::regnamespace`;
-
 async function runScript(
   connection: Connection,
   { path, sql }: Script,
-  { traces, setUp: home }: Schemas,
+  home: string,
 ): Promise<void> {
-  await connection.run(
-    `CREATE SCHEMA IF NOT EXISTS ${home}; SET search_path = ${home}; SET lock_timeout = 0`,
-  );
+  await connection.run(`SET search_path = ${home}; SET lock_timeout = 0`);
   try {
     await connection.run(sql);
     await connection.run('COMMIT');
@@ -106,12 +93,8 @@ async function runScript(
     const line = before ? `:${before.join('').split('\n').length}` : '';
     throw new InputError(`${path}${line}: the set-up script fails: ${cause.message}`, { cause });
   }
+  // Whatever the script has set must not follow the session into a trace.
   await connection.run('DISCARD ALL');
-  const [stray] = await connection.rows(OBJECTS_IN_SCHEMA, [traces]);
-  if (stray) {
-    const problem = `the set-up script puts ${stray[0]} in ${traces}, which each trace empties`;
-    throw new InputError(`${path}: ${problem}; name no schema, or one of its own`);
-  }
 }
 
 function createsTable(

@@ -1,0 +1,58 @@
+import { expect, test } from 'vitest';
+import { InputError } from '../../traces/errors.js';
+import { recognise, recogniseUnshrunk } from '../known/known-bug.js';
+import { checkTrace } from '../runner/check.js';
+import { scratchFile, traceOf } from '../script.testing.js';
+import { hidingRows } from '../targets/faulty.testing.js';
+import { configFile } from './file.testing.js';
+import { loadConfiguration } from './load.js';
+
+test('a file with a byte order mark and CRLF reads as a clean one, and finds its script beside it', () => {
+  const serverSettings = { work_mem: '64kB', jit: true, 'my.level': 3 };
+  const clean = loadConfiguration(configFile({ serverSettings }, '\uFEFFSELECT 1'));
+  expect([...clean.serverSettings].join(' ')).toBe('work_mem,64kB jit,on my.level,3');
+  expect(clean.setUpScript?.sql).toBe('SELECT 1');
+  const text = `\uFEFF${JSON.stringify({ serverSettings }, null, 2).replaceAll('\n', '\r\n')}`;
+  const saved = loadConfiguration(scratchFile('my config.json', text));
+  expect(saved.serverSettings).toEqual(clean.serverSettings);
+});
+
+test.each([
+  ['{\n  "without": [,]\n}', ':2:15: invalid JSON: unexpected ","'],
+  ['[]', ': expected object'],
+  ['{"setupScript": "a.sql"}', ': setupScript: unknown field'],
+  ['{"setUpScript": "a.sql"}', /: setUpScript: .*a\.sql: cannot be read: no such file/],
+  ['{"without": ["copy", "cvs"]}', ': without[1]: expected one of copy, '],
+  ['{"eachTable": "SELECT 1"}', ': eachTable: expected SQL that holds {table}'],
+  ['{"serverSettings": {"jit": null}}', ': serverSettings.jit: expected a string, a number'],
+  ['{"serverSettings": {"a=b": 1}}', ': serverSettings["a=b"]: not the name of a setting'],
+  ['{"serverSettings": {"DateStyle": "SQL"}}', ': serverSettings.DateStyle: bulkcheck depends'],
+  ['{"knownFailures": [{"name": "a"}]}', ': knownFailures[0].signature: missing field'],
+  ['{"knownFailures": [{"name": "a", "signature": ""}]}', 'signature: expected a regular'],
+  [
+    '{"knownFailures": [{"name": "a", "signature": "b", "sql": ["("]}]}',
+    ': knownFailures[0].sql[0]: Invalid regular expression',
+  ],
+])('%s is refused with its place and cause', (text, message) => {
+  const path = scratchFile('bad.json', text);
+  expect(() => loadConfiguration(path)).toThrow(InputError);
+  expect(() => loadConfiguration(path)).toThrow(path);
+  expect(() => loadConfiguration(path)).toThrow(message);
+});
+
+test('a known failure needs its signature and all of its SQL, and the SQL only counts once shrunk', async () => {
+  const trace = await traceOf('CREATE UNLOGGED TABLE t (a int); INSERT INTO t VALUES (1);');
+  const { finding } = await checkTrace(
+    trace,
+    hidingRows(([a]) => a === '1'),
+  );
+  const failure = { trace, finding: finding! };
+  const bugs = (signature: string, sql?: string[]) =>
+    loadConfiguration(configFile({ knownFailures: [{ name: 'ours', signature, sql }] })).knownBugs;
+
+  expect(recogniseUnshrunk(bugs('missing-rows$'), failure)?.name).toBe('ours');
+  expect(recognise(bugs('extra-rows$'), failure)).toBeUndefined();
+  expect(recognise(bugs('missing-rows$', ['UNLOGGED', '^INSERT']), failure)?.name).toBe('ours');
+  expect(recognise(bugs('missing-rows$', ['UNLOGGED', '^COPY']), failure)).toBeUndefined();
+  expect(recogniseUnshrunk(bugs('missing-rows$', ['UNLOGGED']), failure)).toBeUndefined();
+});

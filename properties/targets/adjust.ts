@@ -1,0 +1,77 @@
+/** What `--config`, `--focus` and `--timeout` do to a subject, whatever its target. */
+import { InputError } from '../../traces/errors.js';
+import { type Feature, type Profile, focusOf, withheld } from '../../traces/generate/features.js';
+import type { Configuration } from '../configuration/load.js';
+import { whyUnusable } from '../runner/capability.js';
+import type { SubjectOptions } from './options.js';
+import { type Subject, titleOf } from './subject.js';
+import { TargetUnavailable } from './target.js';
+
+export function adjusted(
+  subject: Subject,
+  options: SubjectOptions,
+  configuration: Configuration | undefined,
+): Subject {
+  const problem = whyUnusable(withheld(subject.profile));
+  if (problem) throw new TargetUnavailable(`${subject.name}: ${problem}`);
+  const configured = configuration ? withConfiguration(subject, configuration) : subject;
+  const focus = [...new Set(options.focus)];
+  for (const feature of focus) refuseFutileFocus(feature, subject, configuration);
+  return {
+    ...configured,
+    profile: focus.length > 0 ? { ...configured.profile, focus } : configured.profile,
+    flags: flagsFor(subject, { ...options, focus }),
+  };
+}
+
+function withConfiguration(subject: Subject, configuration: Configuration): Subject {
+  const { path, without, knownBugs } = configuration;
+  const profile: Profile = {
+    ...subject.profile,
+    without: [...new Set([...(subject.profile.without ?? []), ...without])],
+  };
+  if (whyUnusable(withheld(profile))) {
+    const problem = `no way to load rows is left on ${subject.name}, so nothing could be checked`;
+    throw new InputError(`${path}: without: ${problem}`);
+  }
+  if (configuration.accessMethod !== undefined && (profile.release ?? Infinity) < 12) {
+    throw new InputError(`${path}: accessMethod: ${titleOf(subject)} has none; 12 is the first`);
+  }
+  const switchedOff =
+    without.length > 0 ? [`what ${path} switches off: ${without.join(', ')}`] : [];
+  return {
+    ...subject,
+    profile,
+    unchecked: [...subject.unchecked, ...switchedOff],
+    // The user's broad pattern must not claim a failure that we can name exactly.
+    knownBugs: [...(subject.knownBugs ?? []), ...knownBugs],
+  };
+}
+
+function refuseFutileFocus(
+  feature: Feature,
+  subject: Subject,
+  configuration?: Configuration,
+): void {
+  for (const needed of focusOf({ ...subject.profile, focus: [feature] })) {
+    const flag = `--focus ${feature}`;
+    if (withheld(subject.profile).includes(needed)) {
+      throw new InputError(`${flag}: ${titleOf(subject)} lacks the feature ${needed}`);
+    }
+    if (configuration?.without.includes(needed)) {
+      throw new InputError(`${flag}: ${configuration.path} switches off the feature ${needed}`);
+    }
+  }
+}
+
+function flagsFor({ flags = [] }: Subject, { config, focus, timeout }: SubjectOptions): string[] {
+  const common = Object.entries({
+    '--config': config,
+    '--focus': focus?.join(','),
+    '--timeout': timeout && `${timeout}ms`,
+  });
+  const added = common.flatMap(([flag, value]) =>
+    value && !flags.includes(flag) ? [flag, value] : [],
+  );
+  return [...flags, ...added];
+}

@@ -1,0 +1,104 @@
+import { randomBytes } from 'node:crypto';
+import pg from 'pg';
+import { InputError } from '../../../traces/errors.js';
+import type { Feature } from '../../../traces/generate/features.js';
+import type { Configuration } from '../../configuration/load.js';
+import { KNOWN_BUGS } from '../../known/bugs.js';
+import { bugsOfVersion } from '../../known/known-bug.js';
+import type { SubjectOptions } from '../options.js';
+import { customisationOf } from '../postgres/customisation.js';
+import { type Subject, UNCHECKED } from '../subject.js';
+import { endpointOf } from './endpoint.js';
+import { removeScratchAtExit } from './last-resort.js';
+import { maskedCommand } from './passwords.js';
+import { claimDatabase, removeScratch } from './scratch.js';
+import { Server } from './server.js';
+import { assumedSettings, configuredSettings } from './settings.js';
+import { type Survey, survey as surveyOf } from './survey.js';
+import { RemoteTarget } from './target.js';
+import { Workspace } from './workspace.js';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+export async function open(
+  url: string,
+  { crashCommand, timeout = DEFAULT_TIMEOUT_MS }: SubjectOptions,
+  configuration: Configuration | undefined,
+): Promise<Subject> {
+  const endpoint = endpointOf(url, process.env);
+  const server = new Server(endpoint, `bulkcheck_${randomBytes(8).toString('hex')}`, timeout);
+  const admin = await server.connect(endpoint.database).catch((cause: unknown) => {
+    throw server.unavailable('cannot connect', cause);
+  });
+  let workspace: Workspace | undefined;
+  /** Set while there may be something of ours on the server. */
+  let cancelAtExit: (() => void) | undefined;
+  const cleanUp = async (): Promise<void> => {
+    await workspace?.close();
+    if (cancelAtExit) await removeScratch(server);
+    cancelAtExit?.();
+    cancelAtExit = undefined;
+  };
+  try {
+    const survey = await surveyOf(admin);
+    const configured = configuredSettings(survey, configuration);
+    cancelAtExit = removeScratchAtExit(url, server);
+    const database = await claimDatabase(server, admin, survey.release);
+    await admin.close();
+    if (configuration) await tryOut(server, database, configured, configuration);
+    workspace = new Workspace(server, database, [...assumedSettings(survey), ...configured]);
+    const customisation = customisationOf(configuration, workspace.schemas.setUp);
+    await customisation.setUp(await workspace.create());
+    // Unlike the other settings, this one names something that the set-up script creates.
+    const method = configuration?.accessMethod;
+    if (method !== undefined) configured.push(`default_table_access_method=${method}`);
+    const remote = { workspace, survey, customisation, configured, crashCommand, cleanUp };
+    return describe(new RemoteTarget(remote), survey, crashCommand);
+  } catch (cause) {
+    await admin.close();
+    await cleanUp();
+    throw server.unavailable('cannot be checked', cause);
+  }
+}
+
+/** Only the server knows which names and values are right, and which the role may set. */
+async function tryOut(
+  server: Server,
+  database: string,
+  settings: readonly string[],
+  { path }: Configuration,
+): Promise<void> {
+  try {
+    await (await server.connect(database, settings)).close();
+  } catch (cause) {
+    if (!(cause instanceof pg.DatabaseError) || !/^(22|42|55)/.test(cause.code ?? '')) throw cause;
+    throw new InputError(`${path}: serverSettings: ${cause.message}`, { cause });
+  }
+}
+
+function describe(target: RemoteTarget, survey: Survey, crashCommand?: string): Subject {
+  const { version, release, mayCheckpoint, settings } = survey;
+  const without: Feature[] = [];
+  const walLevel = settings.get('wal_level')?.value;
+  const unchecked = [`settings that need a restart, such as a wal_level other than ${walLevel}`];
+  if (crashCommand === undefined) {
+    without.push('crashes');
+    unchecked.push('crashes: there is no --crash-command');
+  } else {
+    unchecked.push('power loss, unless the crash command causes one', UNCHECKED.midStatement);
+  }
+  if (!mayCheckpoint) {
+    without.push('checkpoint');
+    unchecked.push('CHECKPOINT: the role may not run it');
+  }
+  return {
+    name: target.name,
+    target,
+    serverVersion: version,
+    flags: crashCommand === undefined ? [] : ['--crash-command', maskedCommand(crashCommand)],
+    knownBugs: bugsOfVersion(KNOWN_BUGS, version),
+    profile: { limits: 'postgres', release, without },
+    unchecked,
+    knowsLanguage: false,
+  };
+}

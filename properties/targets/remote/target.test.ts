@@ -1,0 +1,172 @@
+import { chmodSync } from 'node:fs';
+import { describe, expect, test, vi } from 'vitest';
+import { InputError } from '../../../traces/errors.js';
+import { campaignTrace } from '../../campaign/trace.js';
+import { SECOND_METHOD, configFile, linesOf } from '../../configuration/file.testing.js';
+import { checkTrace } from '../../runner/check.js';
+import { scratchFile, traceOf } from '../../script.testing.js';
+import { openSubject, withSubject } from '../open.js';
+import type { SubjectOptions } from '../options.js';
+import { TargetUnavailable } from '../target.js';
+import { PASSWORD, usersServer } from './server.testing.js';
+
+const server = usersServer();
+
+const CRASH = `
+  CREATE TABLE kept (a int); CREATE UNLOGGED TABLE lost (a int);
+  INSERT INTO kept VALUES (1); INSERT INTO lost VALUES (2);
+  BEGIN; INSERT INTO kept VALUES (3);
+  -- @crash
+  SELECT * FROM kept; SELECT * FROM lost;`;
+
+function evaluated(url: string, sql: string, options: SubjectOptions = {}) {
+  return withSubject(url, options, (subject) => linesOf(sql, subject));
+}
+
+async function failure(work: Promise<unknown>, kind: new () => Error): Promise<string> {
+  const error = await work.catch((cause) => cause);
+  expect(error).toBeInstanceOf(kind);
+  expect(await server.leftovers()).toEqual([]);
+  return error.message;
+}
+
+test.each([
+  ['maker', ['database']],
+  ['tenant', ['schema', 'schema']],
+])('%s checks generated traces in a scratch %j, and leaves nothing', async (user, scratch) => {
+  await withSubject(server.url(user), {}, async (subject) => {
+    expect(await server.leftovers()).toEqual(scratch);
+    expect(subject.name).toBe(server.url(user, ''));
+    const version = (await server.query('SHOW server_version_num'))[0]![0]!;
+    expect(subject.profile.release).toBe(Number(version.slice(0, 2)));
+    expect(subject.profile.without).toEqual(['crashes', 'checkpoint']);
+    expect(subject.unchecked.join('\n')).toMatch(/restart[^]*no --crash-command[^]*CHECKPOINT/);
+    for (let index = 0; index < 4; index++) {
+      const result = await checkTrace(campaignTrace(subject, user, index), subject.target);
+      const signature = result.finding?.signature ?? '';
+      const isKnown = subject.knownBugs?.some((bug) => bug.signature.test(signature));
+      expect(isKnown ? '' : signature).toBe('');
+    }
+  });
+  expect(await server.leftovers()).toEqual([]);
+});
+
+describe('in a schema', () => {
+  test("no statement reaches the user's table, whatever the search path was", async () => {
+    vi.stubEnv('PGOPTIONS', '-c search_path=public');
+    const sql = `
+      SELECT * FROM public.orders; DELETE FROM orders; TRUNCATE orders; VACUUM orders;
+      DROP TABLE "public.orders"; DROP TABLE IF EXISTS orders;
+      CREATE TABLE orders (id int); INSERT INTO orders VALUES (9); SELECT * FROM orders;`;
+    const missing = Array(5).fill('ERROR:  42P01');
+    expect(await evaluated(server.url('tenant'), sql)).toEqual([...missing, '9']);
+    expect((await server.query('SELECT id FROM orders')).flat()).toEqual(['1', '2', '3']);
+  });
+
+  test("a VACUUM of everything takes our tables and not the user's", async () => {
+    await withSubject(server.url('tenant'), {}, async (subject) => {
+      const sql = `
+        BEGIN; VACUUM; VACUUM; ROLLBACK; VACUUM;
+        CREATE TABLE ours (a int); INSERT INTO ours VALUES (1); VACUUM FREEZE;`;
+      expect(await linesOf(sql, subject)).toEqual(['ERROR:  25001', 'ERROR:  25P02']);
+      const pages = "SELECT relname, relpages FROM pg_class WHERE relname IN ('ours', 'orders')";
+      expect(Object.fromEntries(await server.query(pages))).toEqual({ ours: '1', orders: '0' });
+    });
+  });
+
+  test('a database that the model cannot speak for is refused', async () => {
+    await server.query("CREATE DATABASE latin OWNER tenant TEMPLATE template0 ENCODING 'LATIN1'");
+    await server.query('CREATE PUBLICATION everything FOR ALL TABLES', 'latin');
+    const opening = openSubject(server.url('tenant', PASSWORD, 'latin'), {});
+    expect(await failure(opening, TargetUnavailable)).toMatch(
+      /encoding is LATIN1.*publication everything.*CREATEDB/,
+    );
+  });
+});
+
+test('the variables say where and who, and cannot change how values print', async () => {
+  const PGOPTIONS = '-c DateStyle=German -c bytea_output=escape -c my.mark=set';
+  const PGPASSFILE = scratchFile('pgpass', `*:5432:shop:maker:${PASSWORD.replace(':', '\\:')}`);
+  chmodSync(PGPASSFILE, 0o600);
+  const env = { PGHOST: server.host(), PGUSER: 'maker', PGDATABASE: 'shop', PGOPTIONS, PGPASSFILE };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  const config = configFile({}, "CREATE TABLE marks AS SELECT current_setting('my.mark')");
+  const sql = "SELECT '2001-02-03'::date, 'a'::bytea";
+  await withSubject('postgresql://', { config }, async (subject) => {
+    expect(await linesOf(sql, subject)).toEqual(['2001-02-03|\\x61']);
+  });
+});
+
+test('a wrong or missing password is a clear error', async () => {
+  const wrong = await failure(openSubject(server.url('maker', 'guess'), {}), TargetUnavailable);
+  const start = `${server.url('maker', '')}: cannot connect: `;
+  expect(wrong).toBe(`${start}password authentication failed for user "maker"`);
+  const missing = await failure(openSubject(server.url('maker', ''), {}), TargetUnavailable);
+  expect(missing).toContain(`${start}it asks for a password`);
+});
+
+test('a file configures the sessions, and the tables have its access method', async () => {
+  const fields = {
+    serverSettings: { jit: true, wal_level: 'replica' },
+    accessMethod: 'heap2',
+    eachTable: `INSERT INTO {table} SELECT amname || ' ' || current_setting('jit')
+      FROM pg_class JOIN pg_am ON relam = pg_am.oid WHERE pg_class.oid = '{table}'::regclass`,
+  };
+  const config = configFile(fields, SECOND_METHOD);
+  const sql = 'CREATE TABLE t (a text); SELECT * FROM t; CHECKPOINT;';
+  expect(await evaluated(server.url('postgres'), sql, { config })).toEqual(['heap2 on']);
+  expect(await server.query("SELECT FROM pg_am WHERE amname = 'heap2'")).toEqual([]);
+});
+
+test.each([
+  [{ serverSettings: { shared_buffers: '1MB' } }, '', /shared_buffers is "16MB".*by a restart/],
+  [{ serverSettings: { no_such: 1 } }, '', /serverSettings: unrecognized .* "no_such"/],
+  [{ accessMethod: 'heap3' }, '', /accessMethod: the server has no table access method heap3/],
+  [{ eachTable: 'DROP VIEW {table}' }, 'CREATE TABLE t (a int);', /eachTable: on the table t/],
+  [{}, '-- @set wal_level=minimal', /wal_level is "replica".*by a restart/],
+])('%j with %j is refused, and leaves nothing', async (fields, sql, message) => {
+  const work = evaluated(server.url('tenant'), sql, { config: configFile(fields) });
+  expect(await failure(work, Error)).toMatch(message);
+});
+
+test('a lost session is a finding, and the next trace runs', async () => {
+  const config = configFile({
+    eachTable: "SELECT pg_terminate_backend(pg_backend_pid()), '{table}'",
+  });
+  await withSubject(server.url('tenant'), { config }, async (subject) => {
+    const { finding } = await checkTrace(await traceOf('CREATE TABLE t (a int);'), subject.target);
+    expect(finding?.signature).toBe('outcome/createTable/exception: Error: the server died');
+    expect(await linesOf('SELECT 1; SELECT * FROM t;', subject)).toEqual(['1', 'ERROR:  42P01']);
+  });
+});
+
+describe('a crash command', () => {
+  test('is needed for a crash', async () => {
+    await expect(evaluated(server.url('tenant'), CRASH)).rejects.toThrow('"crashes"');
+  });
+
+  test('crashes the server, in trace after trace', async () => {
+    const crashCommand = server.crashCommand();
+    await withSubject(server.url('tenant'), { crashCommand }, async (subject) => {
+      expect(subject.profile.without).not.toContain('crashes');
+      expect(subject.flags).toEqual(['--crash-command', crashCommand]);
+      expect(await linesOf(CRASH, subject)).toEqual(['1']);
+      expect((await checkTrace(await traceOf(CRASH), subject.target)).finding).toBeUndefined();
+    });
+    expect(await server.leftovers()).toEqual([]);
+  });
+
+  test('that fails, or causes no recovery, is never a finding', async () => {
+    const trace = await traceOf(CRASH);
+    const check = (crashCommand: string) =>
+      withSubject(server.url('tenant'), { crashCommand }, ({ target }) =>
+        checkTrace(trace, target),
+      );
+    const failing = await failure(check('echo no luck; exit 4'), TargetUnavailable);
+    expect(failing).toContain('the crash command ends with 4; no luck');
+    const disconnect = server.psql(
+      "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'tenant'",
+    );
+    expect(await failure(check(disconnect), InputError)).toContain('stopped in good order');
+  });
+});

@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from 'node:util';
+import pg from 'pg';
+import { InputError, Unsupported } from '../../../traces/errors.js';
+import type { OperationOf, Statement } from '../../../traces/language/operation.js';
+import { DONE, type Outcome } from '../../../traces/language/outcome.js';
+import type { Settings } from '../../../traces/language/settings.js';
+import type { Customisation } from '../postgres/customisation.js';
+import { Sessions } from '../postgres/sessions.js';
+import type { Target } from '../target.js';
+import { reasonOf } from './server.js';
+import { TRACE_LOCK_TIMEOUT_MS, traceSettings } from './settings.js';
+import type { Survey } from './survey.js';
+import type { Workspace } from './workspace.js';
+
+/** Dropped functions leave plans in a session. */
+const TRACES_PER_SESSION = 50;
+
+export interface Remote {
+  readonly workspace: Workspace;
+  readonly survey: Survey;
+  readonly customisation: Customisation;
+  /** What the configuration file asks of each session that runs a trace. */
+  readonly configured: readonly string[];
+  readonly crashCommand?: string;
+  readonly cleanUp: () => Promise<void>;
+}
+
+/** The user's own server. It cannot be replaced, so after trouble we wait for it to come back. */
+export class RemoteTarget implements Target {
+  readonly name: string;
+  readonly release: number;
+  private readonly sessions: Sessions;
+  private settings: string[] = [];
+  private resets = 0;
+  private isInDoubt = false;
+  private hasRecovered = false;
+
+  constructor(private readonly remote: Remote) {
+    const { workspace, survey, customisation, configured } = remote;
+    this.name = workspace.server.endpoint.printable;
+    this.release = survey.release;
+    const always = [...workspace.sessionSettings, `lock_timeout=${TRACE_LOCK_TIMEOUT_MS}`];
+    this.sessions = new Sessions(
+      () =>
+        workspace.server.connect(workspace.database, [...always, ...this.settings, ...configured]),
+      (...statementAndOutcome) => customisation.afterStatement(...statementAndOutcome),
+    );
+  }
+
+  async reset(settings: Settings): Promise<void> {
+    const { workspace, survey } = this.remote;
+    const previous = this.settings;
+    this.settings = traceSettings(survey, settings);
+    const isStale = ++this.resets % TRACES_PER_SESSION === 0;
+    if (isStale || !isDeepStrictEqual(previous, this.settings)) await this.sessions.close();
+    // The server may have restarted since the last trace, which is not this one's doing.
+    if (!this.isInDoubt && (await this.empty().catch(() => false))) return;
+    try {
+      await this.sessions.close();
+      await workspace.reconnect();
+      await this.empty();
+      this.isInDoubt = false;
+    } catch (cause) {
+      throw workspace.server.unavailable('cannot start a trace', cause);
+    }
+  }
+
+  async execute(statement: Statement): Promise<Outcome> {
+    try {
+      const isOfEverything = statement.kind === 'vacuum' && statement.tables.length === 0;
+      return await (isOfEverything ? this.vacuumOurs(statement) : this.sessions.execute(statement));
+    } catch (cause) {
+      this.isInDoubt = true;
+      throw isLoss(cause) ? new Error(`the server died\n${reasonOf(cause)}`, { cause }) : cause;
+    }
+  }
+
+  async crash(): Promise<void> {
+    const { workspace, crashCommand } = this.remote;
+    if (crashCommand === undefined) throw new Unsupported('a crash without --crash-command');
+    try {
+      // The server goes first, or it would see its clients leave and roll back in good order.
+      await workspace.crash(crashCommand);
+      this.hasRecovered = true;
+    } catch (cause) {
+      this.isInDoubt = true;
+      // Until the command has worked once, it is a likelier culprit than the server's recovery.
+      if (this.hasRecovered || cause instanceof InputError) throw cause;
+      const reason = reasonOf(cause).replaceAll('\n', '; ');
+      throw workspace.server.unavailable('no recovery after --crash-command', reason);
+    } finally {
+      await this.sessions.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.sessions.close();
+    await this.remote.cleanUp();
+  }
+
+  private async empty(): Promise<true> {
+    const { workspace, crashCommand } = this.remote;
+    await this.sessions.rewind();
+    await workspace.empty();
+    if (crashCommand !== undefined) await workspace.prepareForCrash();
+    return true;
+  }
+
+  /**
+   * As it stands, the statement would take the user's tables too. Release 10 takes one table at a
+   * time. The canary goes first, so that a transaction block gives its error even with no tables.
+   */
+  private async vacuumOurs(vacuum: OperationOf<'vacuum'>): Promise<Outcome> {
+    const { workspace } = this.remote;
+    for (const table of [workspace.canary, ...(await workspace.tables())]) {
+      const outcome = await this.sessions.execute({ ...vacuum, tables: [table] });
+      if (outcome.kind === 'error') return outcome;
+    }
+    return DONE;
+  }
+}
+
+/** How a client hears of a death is a matter of timing, which must not reach a signature. */
+function isLoss(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return error.severity !== 'ERROR';
+  if (error instanceof InputError) return false;
+  return /Connection terminated|not queryable|EPIPE|ECONN/.test(reasonOf(error));
+}
