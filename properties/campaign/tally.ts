@@ -4,6 +4,7 @@ import type { Result } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { loadsRows } from '../runner/load.js';
 import type { Sightings } from '../targets/probe.js';
+import type { InsertRecords } from '../targets/target.js';
 
 /** What a campaign has covered. Every field is a sum or a union, so order plays no part. */
 export class Tally {
@@ -14,6 +15,8 @@ export class Tally {
   loads = 0;
   successfulLoads = 0;
   crossingLoads = 0;
+  /** Stays unset on a target that does not count them. */
+  insertRecords: InsertRecords | undefined;
   readonly crashStates = new StateSet();
   readonly freedoms = new Map<string, number>();
   /** Traces that ended with no verdict, by cause. */
@@ -34,6 +37,16 @@ export class Tally {
     }
     this.crossingLoads += sightings?.crossingLoads ?? 0;
     for (const state of sightings?.crashStates ?? []) this.crashStates.add(state);
+    if (result.insertRecords) this.addRecords(result.insertRecords);
     this.digest = combineDigests(this.digest, digestOf(trace, result));
+  }
+
+  private addRecords(records: InsertRecords): void {
+    const totals = (this.insertRecords ??= {});
+    for (const [statement, { INSERT, MULTI_INSERT }] of Object.entries(records)) {
+      const total = (totals[statement] ??= { INSERT: 0, MULTI_INSERT: 0 });
+      total.INSERT += INSERT;
+      total.MULTI_INSERT += MULTI_INSERT;
+    }
   }
 }

@@ -2,6 +2,7 @@ import type { SavedFailure } from '../campaign/failure.js';
 import type { Tally } from '../campaign/tally.js';
 import type { Unsure } from '../runner/unsure.js';
 import type { Subject } from '../targets/subject.js';
+import type { InsertRecords } from '../targets/target.js';
 import { VERSION } from '../version.js';
 import { type FailureJson, failureJson } from './failure.js';
 import { counted, number } from './text.js';
@@ -23,6 +24,8 @@ export interface Summary {
   readonly successfulLoads: number;
   /** Null on a target whose batches and pages we cannot see. */
   readonly crossingLoads: number | null;
+  /** Null on a target whose WAL we do not read. */
+  readonly insertRecords: InsertRecords | null;
   readonly freedoms: Readonly<Record<string, number>>;
   readonly unchecked: readonly string[];
   readonly seconds: number;
@@ -52,12 +55,17 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
     loads: tally.loads,
     successfulLoads: tally.successfulLoads,
     crossingLoads: subject.probe ? tally.crossingLoads : null,
-    freedoms: Object.fromEntries([...tally.freedoms].sort(([a], [b]) => (a < b ? -1 : 1))),
+    insertRecords: tally.insertRecords ? byName(Object.entries(tally.insertRecords)) : null,
+    freedoms: byName([...tally.freedoms]),
     unchecked: subject.unchecked,
     seconds: Math.round(elapsedMs) / 1000,
     digest: tally.digest,
     failures: failures.map(failureJson),
   };
+}
+
+function byName<T>(entries: [string, T][]): Record<string, T> {
+  return Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export function describeSummary(summary: Summary): string {
@@ -68,6 +76,9 @@ export function describeSummary(summary: Summary): string {
   const probed = crossingLoads !== null;
   const freedoms = Object.entries(summary.freedoms).map(([name, uses]) => {
     return `${name} (${counted(uses, 'time')})`;
+  });
+  const records = Object.entries(summary.insertRecords ?? {}).map(([statement, counts]) => {
+    return `${statement}: ${number(counts.INSERT)} INSERT, ${number(counts.MULTI_INSERT)} MULTI_INSERT`;
   });
   const rows = [
     row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s`),
@@ -81,6 +92,7 @@ export function describeSummary(summary: Summary): string {
     probed ? row('crash states', `${number(summary.crashStates)} distinct disk images`) : [],
     row('loads', `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`),
     probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
+    row('WAL records', ...records),
     row('freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])),
     row('known bugs', ...known),
     row('not checked', ...summary.unchecked),

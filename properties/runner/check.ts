@@ -16,7 +16,7 @@ import {
 } from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import type { Trace } from '../../traces/language/trace.js';
-import { type Target, TargetUnavailable } from '../targets/target.js';
+import { type InsertRecords, type Target, TargetUnavailable } from '../targets/target.js';
 import { Candidates, type Ruling } from './candidates.js';
 import {
   type Divergence,
@@ -45,6 +45,7 @@ export interface Result {
   readonly unsure?: Unsure;
   /** How many of the trace's operations were reached. */
   readonly reached: number;
+  readonly insertRecords?: InsertRecords;
 }
 
 /** Follows the statements that run to their end, and the recoveries, while the model is sure of them. */
@@ -59,7 +60,13 @@ export async function checkTrace(trace: Trace, target: Target, watcher?: Watcher
   const check = new Check(target, watcher);
   const stop = await check.run(trace);
   if (stop?.unsure?.cause === 'freedom') refuseUnlessInLanguage(trace);
-  return { steps: check.steps, reached: check.index + 1, ...stop };
+  const { insertRecords } = target;
+  return {
+    steps: check.steps,
+    reached: check.index + 1,
+    ...(insertRecords && { insertRecords }),
+    ...stop,
+  };
 }
 
 /** Nothing, if checking goes on. */
@@ -125,10 +132,10 @@ class Check {
   }
 
   private async checkStorage(when: 'recovered' | 'end'): Checked {
-    const fault = await this.target.checkStorage?.(when).catch((error: unknown) => ({
-      property: 'exception',
-      detail: String(error),
-    }));
+    const fault = await this.target.checkStorage?.(when).catch((error: unknown) => {
+      if (isNoFinding(error)) throw error;
+      return { property: 'exception', detail: String(error) };
+    });
     return fault && { finding: physicalFinding(this.index, fault) };
   }
 
@@ -245,11 +252,15 @@ class Check {
   }
 }
 
+function isNoFinding(error: unknown): boolean {
+  return error instanceof TargetUnavailable || error instanceof InputError;
+}
+
 async function observe<T>(action: () => Promise<T>): Promise<T | Observed> {
   try {
     return await action();
   } catch (error) {
-    if (error instanceof TargetUnavailable || error instanceof InputError) throw error;
+    if (isNoFinding(error)) throw error;
     const refusal = error instanceof Unsupported;
     return { kind: 'exception', message: String(error), ...(refusal && { refusal }) };
   }

@@ -8,6 +8,9 @@ export interface StorageFault {
   readonly detail: string;
 }
 
+/** WAL records that put rows in users' tables, by the kind of statement that wrote them. */
+export type InsertRecords = Record<string, Record<'INSERT' | 'MULTI_INSERT', number>>;
+
 /** A database under test. The runner reads its tables with ordinary SELECT statements. */
 export interface Target {
   readonly name: string;
@@ -26,6 +29,8 @@ export interface Target {
   crash(crash: OperationOf<'crash'>): Promise<void>;
   /** Looks at the stored bytes, without changing them until the `end` of the trace. */
   checkStorage?(when: 'recovered' | 'end'): Promise<StorageFault | undefined>;
+  /** Those since the last reset, if it counts them. They show coverage and decide no verdict. */
+  readonly insertRecords?: InsertRecords;
   close(): Promise<void>;
 }
 

@@ -5,6 +5,8 @@ import type { Customisation } from './customisation.js';
 
 /** A reset drops it whole, which leaves alone what a set-up script has made in any other. */
 export const TRACE_SCHEMA = 'bulkcheck';
+/** Holds our own functions and extensions, off the search path. */
+export const TOOL_SCHEMA = 'bulkcheck_tools';
 
 const SERVER = [
   // Only the process ever dies, so what the kernel has been given is safe.

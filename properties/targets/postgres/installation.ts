@@ -1,5 +1,6 @@
 /** One build of PostgreSQL's server programs. */
 import { type SpawnSyncOptions, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { TargetUnavailable } from '../target.js';
 
@@ -43,4 +44,9 @@ function identify(pgBin?: string): Installation {
     const advice = 'Install PostgreSQL, or name the directory of its programs with --pg-bin';
     throw new TargetUnavailable(`${cause.message}. ${advice}`, { cause });
   }
+}
+
+export function extensionsOf({ binDir }: Installation): (name: string) => boolean {
+  const directory = join(outputOf(join(binDir, 'pg_config'), ['--sharedir']), 'extension');
+  return (name) => existsSync(join(directory, `${name}.control`));
 }

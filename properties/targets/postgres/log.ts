@@ -8,7 +8,8 @@ const WARNINGS = [
 
 /** A finding's first line, if the text of a WARNING calls for one. */
 export function alarmOf(warning: string): string | undefined {
-  const topic = WARNINGS.find(([pattern]) => pattern.test(warning))?.[1];
+  const withoutNames = warning.replace(/".*"/s, '');
+  const topic = WARNINGS.find(([pattern]) => pattern.test(withoutNames))?.[1];
   return topic && `the server warns of ${topic}: ${warning}`;
 }
 

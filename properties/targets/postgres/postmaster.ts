@@ -11,6 +11,7 @@ const GRACE_MS = 2000;
 export class Postmaster {
   /** The last lines that the server has written. */
   readonly log: string[] = [];
+  private isDoomed = false;
   private readonly process: ChildProcess;
   private readonly opened: Promise<void>;
   /** Every process of the server holds the log's pipe, so it closes with the last of them. */
@@ -38,6 +39,10 @@ export class Postmaster {
     return this.process.exitCode === null && this.process.signalCode === null;
   }
 
+  get hasDied(): boolean {
+    return !this.isRunning && !this.isDoomed;
+  }
+
   /** Resolves when the server takes connections, which is after any recovery. */
   async ready(timeoutMs: number): Promise<void> {
     const hasAnswered = await endsWithin(timeoutMs, Promise.race([this.opened, this.closed]));
@@ -59,7 +64,7 @@ export class Postmaster {
 
   /** On SIGQUIT every process exits at once, with no checkpoint and no flush, unless it is stuck. */
   async kill(): Promise<void> {
-    this.process.kill('SIGQUIT');
+    if (this.process.kill('SIGQUIT')) this.isDoomed = true;
     if (await endsWithin(GRACE_MS, this.closed)) return;
     this.killOutright();
     // A process that the kernel holds up may outlive even that. It must not keep ours alive.

@@ -16,9 +16,9 @@ function died(cause: string | undefined): string {
 }
 
 /** A process may die or warn with no client to hear it, and a kill would then hide that. */
-export function throwIfUnwell({ log }: Postmaster): void {
+export function throwIfUnwell({ log, hasDied }: Postmaster): void {
   const death = deathIn(log);
-  const symptom = death === undefined ? alarmIn(log) : died(death);
+  const symptom = hasDied || death !== undefined ? died(death) : alarmIn(log);
   if (symptom !== undefined) throw new Error(symptom);
 }
 

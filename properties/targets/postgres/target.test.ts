@@ -1,43 +1,15 @@
-import { readdirSync, statSync } from 'node:fs';
-import pg from 'pg';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { readFileSync, readdirSync, statSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { InputError } from '../../../traces/errors.js';
 import { isStatement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import { checkTrace } from '../../runner/check.js';
 import { scratchFile, traceOf } from '../../script.testing.js';
-import { findInstallation } from './installation.js';
-import { clusterIn, clusterParent, needsPostgres } from './server.testing.js';
-import { PostgresTarget } from './target.js';
+import { loadCustomisation } from './customisation.js';
+import { clusterIn, needsPostgres } from './server.testing.js';
+import { started } from './target.testing.js';
 
 needsPostgres();
-
-async function started(statementTimeoutMs?: number) {
-  const parent = clusterParent();
-  const target = new PostgresTarget(findInstallation(), { timeoutMs: statementTimeoutMs });
-  onTestFinished(() => target.close());
-  const reset: PostgresTarget['reset'] = async (settings) => {
-    vi.stubEnv('TMPDIR', parent);
-    await target.reset(settings).finally(() => vi.unstubAllEnvs());
-  };
-  await reset({});
-  const run = async (sql: string) => {
-    const outcomes: Outcome[] = [];
-    for (const statement of (await traceOf(sql)).operations.filter(isStatement)) {
-      outcomes.push(await target.execute(statement));
-    }
-    return outcomes;
-  };
-  /** Asks the server what the language cannot, on a connection of the test's own. */
-  const ask = async (text: string) => {
-    const host = clusterIn(parent).directory;
-    const client = new pg.Client({ host, port: 5432, user: 'postgres', database: 'postgres' });
-    await client.connect();
-    const { rows } = await client.query({ text, rowMode: 'array' }).finally(() => client.end());
-    return rows[0]?.[0];
-  };
-  return { parent, target, reset, run, ask };
-}
 
 const brief = (outcome: Outcome) => Object.values(outcome).join(' ');
 
@@ -106,19 +78,87 @@ test('a file is streamed, and the connection outlives an error anywhere in it', 
   ]);
 });
 
-test('a death and a hang are failures, and each next trace gets a live server', async () => {
-  const { reset, run, ask } = await started(1000);
-  const backend = await ask(`SELECT pid FROM pg_stat_activity
-    WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`);
-  process.kill(Number(backend), 'SIGKILL');
-  await expect(run('SELECT 1;')).rejects.toThrow('the server died');
+test("what is set up outlives resets and restarts, and the user's settings win", async () => {
+  const { reset, run, ask } = await started({
+    customisation: {
+      ...loadCustomisation(undefined),
+      serverSettings: ['wal_level=replica', 'wal_skip_threshold=7'],
+      setUp: (connection) =>
+        connection.run(`CREATE UNLOGGED TABLE kept AS SELECT 1 AS k;
+          CREATE VIEW chosen AS SELECT name, setting FROM pg_settings`),
+    },
+  });
+  await reset({
+    wal_level: 'minimal',
+    wal_skip_threshold: 0,
+    shared_buffers: 64,
+    wal_consistency_checking: 'all',
+    debug_parallel_query: 'on',
+  });
+  // A crash would have emptied it.
+  expect(await ask('TABLE kept')).toBe(1);
+  const [chosen] = await run('SELECT name, setting FROM chosen;');
+  expect(chosen?.kind === 'rows' && Object.fromEntries(chosen.rows)).toMatchObject({
+    wal_level: 'replica',
+    wal_skip_threshold: '7',
+    shared_buffers: '64',
+    wal_consistency_checking: 'all',
+    parallel_setup_cost: '0',
+  });
+});
 
-  await reset({});
-  const endless = "SELECT max(md5(repeat('x', 9999999 + g))) FROM generate_series(1, 999999) g;";
-  await expect(run(endless)).rejects.toThrow('the statement hangs');
+test('a kill strikes within a COPY and within a long load, and spares a quick one', async () => {
+  const { target, run, fileOf } = await started();
+  const strike = async (sql: string, atCall: number) => {
+    const [statement] = (await traceOf(sql)).operations.filter(isStatement);
+    const outcome = await target.interrupt(statement!, { kind: 'crash', atCall });
+    await target.crash();
+    return outcome;
+  };
+  await run('CREATE TABLE t (v text);');
+  const lines = Array.from({ length: 5000 }, (_, at) => `row ${at}.\n`).join('');
+  const heapAfterKill = async () => {
+    expect(await strike(`COPY t FROM STDIN;\n${lines}\\.`, 7)).toBeUndefined();
+    return readFileSync(await fileOf('t'), 'latin1');
+  };
+  // On a busy machine, a backend that has yet to wake up looks as if it had loaded all it was sent.
+  await expect.poll(heapAfterKill, { timeout: 60_000 }).toContain('row 1999.');
+  expect(readFileSync(await fileOf('t')).includes('row 4000.')).toBe(false);
+  expect(await strike('COPY missing FROM STDIN;\n1\n\\.', 2)).toMatchObject({ sqlstate: '42P01' });
+  expect(
+    await strike('INSERT INTO t SELECT 1 FROM generate_series(1, 99999999);', 9),
+  ).toBeUndefined();
+  expect(await strike("INSERT INTO t VALUES ('x');", 9999)).toEqual({ kind: 'count', count: 1 });
+  expect(await run('SELECT * FROM t;')).toEqual([{ kind: 'rows', rows: [['x']] }]);
+});
 
-  await reset({});
-  expect(await run('SELECT 1;')).toEqual([{ kind: 'rows', rows: [['1']] }]);
+test("insert records are counted by statement, for users' tables alone", async () => {
+  const { target } = await started({ probed: true });
+  const trace = await traceOf(`-- @set wal_consistency_checking=all
+CREATE TABLE t (k int, v text);
+ALTER TABLE t ALTER v SET STORAGE EXTERNAL;
+COPY t (k) FROM STDIN;\n1\n2\n3\n\\.
+CREATE TABLE u AS SELECT k FROM t;
+CREATE MATERIALIZED VIEW m AS SELECT k FROM t WHERE k > 1;
+-- @crash
+INSERT INTO t VALUES (4, repeat('x', 9000));
+CHECKPOINT;
+REFRESH MATERIALIZED VIEW m;
+BEGIN;
+INSERT INTO u SELECT g FROM generate_series(1, 2500) g;
+SELECT 1 / 0;
+INSERT INTO u VALUES (1);`);
+  const { finding, insertRecords } = await checkTrace(trace, target);
+  expect(finding).toBeUndefined();
+  expect(insertRecords).toEqual({
+    COPY: { INSERT: 0, MULTI_INSERT: 1 },
+    'CREATE TABLE AS': { INSERT: 3, MULTI_INSERT: 0 },
+    'CREATE MATERIALIZED VIEW': { INSERT: 2, MULTI_INSERT: 0 },
+    'INSERT VALUES': { INSERT: 1, MULTI_INSERT: 0 },
+    REFRESH: { INSERT: 3, MULTI_INSERT: 0 },
+    'INSERT SELECT': { INSERT: 2500, MULTI_INSERT: 0 },
+  });
+  expect((await checkTrace(await traceOf('SELECT 1;'), target)).insertRecords).toEqual({});
 });
 
 test('dropped tables do not pile up in the catalogs', async () => {

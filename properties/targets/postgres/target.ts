@@ -1,17 +1,27 @@
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../../../traces/errors.js';
 import type { OperationOf, Statement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Settings } from '../../../traces/language/settings.js';
-import { type Target, TargetUnavailable } from '../target.js';
+import {
+  type InsertRecords,
+  type StorageFault,
+  type Target,
+  TargetUnavailable,
+} from '../target.js';
+import { CENSUS_TOOLS, Census } from './census.js';
 import { Cluster } from './cluster.js';
-import { type Configuration, TRACE_SCHEMA, configurationOf } from './configuration.js';
+import { type Configuration, TOOL_SCHEMA, TRACE_SCHEMA, configurationOf } from './configuration.js';
 import { Connection } from './connection.js';
 import { type Customisation, loadCustomisation } from './customisation.js';
-import type { Installation } from './installation.js';
+import type { Build } from './heap-checks.js';
+import { type Installation, extensionsOf } from './installation.js';
 import { interrupt } from './interrupt.js';
 import { Sessions } from './sessions.js';
+import { checkStorage, installStorageCheck } from './storage-check.js';
 import { diagnose, messageOf, throwIfUnwell } from './symptom.js';
+import { WalFiles } from './wal-records.js';
 
 const STATEMENT_TIMEOUT_MS = 60_000;
 /** However short the statement timeout is, a start or a set-up script gets this long. */
@@ -23,11 +33,15 @@ const TRACES_PER_SWEEP = 50;
 interface Options {
   readonly timeoutMs?: number;
   readonly customisation?: Customisation;
+  /** Whether to count WAL records. */
+  readonly probed?: boolean;
 }
 
 /** A real server of our own. One cluster serves trace after trace, until something goes wrong with it. */
 export class PostgresTarget implements Target {
   readonly name = 'postgres';
+  readonly build: Build;
+  private readonly census: Census | undefined;
   private readonly statementTimeoutMs: number;
   private readonly customisation: Customisation;
   private cluster: Cluster | undefined;
@@ -35,8 +49,10 @@ export class PostgresTarget implements Target {
   private resets = 0;
   private readonly sessions = new Sessions(
     () => this.connect(),
-    (connection, statement, outcome) =>
-      this.customisation.afterStatement(connection, statement, outcome),
+    async (connection, statement, outcome) => {
+      await this.census?.after(connection, statement, outcome);
+      await this.customisation.afterStatement(connection, statement, outcome);
+    },
   );
 
   constructor(
@@ -44,17 +60,26 @@ export class PostgresTarget implements Target {
     {
       timeoutMs = STATEMENT_TIMEOUT_MS,
       customisation = loadCustomisation(undefined),
+      probed,
     }: Options = {},
   ) {
     this.statementTimeoutMs = timeoutMs;
     this.customisation = customisation;
+    this.census = probed ? new Census() : undefined;
+    const { heapTables } = customisation;
+    this.build = { release: this.release, heapTables, hasExtension: extensionsOf(installation) };
   }
 
   get release(): number {
     return this.installation.release;
   }
 
+  get insertRecords(): InsertRecords | undefined {
+    return this.census?.counts;
+  }
+
   async reset(settings: Settings): Promise<void> {
+    this.census?.restart();
     const next = configurationOf(
       settings,
       this.release,
@@ -72,7 +97,10 @@ export class PostgresTarget implements Target {
   }
 
   execute(statement: Statement): Promise<Outcome> {
-    return this.watching(() => this.sessions.execute(statement));
+    return this.watching(async () => {
+      await this.census?.before(await this.sessions.connection(), statement);
+      return this.sessions.execute(statement);
+    });
   }
 
   interrupt(statement: Statement, { atCall }: OperationOf<'crash'>): Promise<Outcome | undefined> {
@@ -88,10 +116,24 @@ export class PostgresTarget implements Target {
       // The server goes first, or it would see its clients leave and roll back in good order.
       await cluster.postmaster.kill();
       throwIfUnwell(cluster.postmaster);
+      this.countRecords(cluster);
       await this.sessions.close();
       await cluster.start(this.configuration.server).catch((cause: unknown) => {
         throw new Error(`the server cannot recover: ${messageOf(cause)}`, { cause });
       });
+    });
+  }
+
+  /** No transaction is open after a recovery, and at the end the readers' have done their part. */
+  checkStorage(when: 'recovered' | 'end'): Promise<StorageFault | undefined> {
+    return this.watching(async (cluster) => {
+      const writer = await this.sessions.rewind();
+      const fault = await checkStorage(writer);
+      if (when === 'end') {
+        await this.census?.flush(writer);
+        this.countRecords(cluster);
+      }
+      return fault;
     });
   }
 
@@ -107,6 +149,10 @@ export class PostgresTarget implements Target {
     return Math.ceil(this.statementTimeoutMs * 1.5) + 1000;
   }
 
+  private countRecords({ dataDir }: Cluster): void {
+    this.census?.count(new WalFiles(join(dataDir, 'pg_wal'), this.release));
+  }
+
   private connect(): Promise<Connection> {
     const { address } = this.running();
     return Connection.open(address, this.configuration.session, this.answerTimeoutMs);
@@ -120,8 +166,10 @@ export class PostgresTarget implements Target {
       await cluster.start(this.configuration.server);
       // A trace's session may name things that are yet to be set up.
       const connection = await Connection.open(cluster.address, [], timeoutMs);
-      await connection.run(`CREATE SCHEMA ${TRACE_SCHEMA}`);
+      await connection.run(`CREATE SCHEMA ${TRACE_SCHEMA}; CREATE SCHEMA ${TOOL_SCHEMA}`);
       await this.customisation.setUp(connection);
+      await installStorageCheck(connection, this.build);
+      await connection.run(CENSUS_TOOLS);
       await connection.run('CHECKPOINT');
       await connection.close();
       await this.sessions.rewind();

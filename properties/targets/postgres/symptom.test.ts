@@ -1,0 +1,73 @@
+import { readFileSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { alarmIn, alarmOf } from './log.js';
+import { clusterIn, needsPostgres } from './server.testing.js';
+import { started } from './target.testing.js';
+
+test.each([
+  'buffer refcount leak: [012] (rel=base/5/16390, blockNum=0, flags=0x93800000, refcount=1 1)',
+  'relcache reference leak: relation "t" not closed',
+  'Snapshot reference leak: Snapshot 0x55d0 still referenced',
+  'snapshot 0x55d0 still active',
+  'TupleDesc reference leak: TupleDesc 0x7f10 (16392,-1) still referenced',
+  'temporary file leak: File 7 still referenced',
+  'resource was not closed: relation "t"',
+])('a leak: %s', (warning) => {
+  expect(alarmIn(['LOG:  a line', `WARNING:  ${warning}`])).toBe(
+    `the server warns of a leak: ${warning}`,
+  );
+});
+
+test.each([
+  'there is no transaction in progress',
+  'skipping "a leak" --- cannot vacuum non-tables or special system tables',
+])('no alarm: %s', (warning) => {
+  expect(alarmOf(warning)).toBeUndefined();
+});
+
+describe('each failure has its log, and the next trace gets a live server', () => {
+  needsPostgres();
+
+  test('a death, a warning and a failed recovery', async () => {
+    const { parent, target, reset, run, fileOf, backendPid } = await started();
+    process.kill(await backendPid(), 'SIGSEGV');
+    await expect(run('SELECT 1;')).rejects.toThrow(
+      /^the server died: terminated by signal 11.*\nLOG: +server process/,
+    );
+
+    await reset({});
+    await run('CREATE TABLE t AS SELECT 1 AS k; VACUUM t; CHECKPOINT;');
+    const [map, heap] = [await fileOf('t', '_vm'), await fileOf('t')];
+    // PD_ALL_VISIBLE is the only flag that the page has.
+    writeFileSync(heap, readFileSync(heap).fill(0, 10, 12));
+    expect(readFileSync(map)[24]).toBe(1);
+    await target.crash();
+    await expect(run('VACUUM t;')).rejects.toThrow(
+      /^the server warns of damage: page is not marked/,
+    );
+
+    await reset({});
+    const wal = join(clusterIn(parent).directory, 'data/pg_wal');
+    for (const name of readdirSync(wal).filter((each) => /^\d/.test(each))) {
+      truncateSync(join(wal, name));
+    }
+    await expect(target.crash()).rejects.toThrow(
+      /^the server cannot recover: PANIC: could not locate a valid checkpoint.*\nLOG:/,
+    );
+    expect(readdirSync(parent)).toEqual([]);
+  });
+
+  test('a statement that never ends, and a server that heeds no signal', async () => {
+    const { parent, reset, run, backendPid } = await started({ timeoutMs: 1000 });
+    const endless = "SELECT max(md5(repeat('x', 9999999 + g))) FROM generate_series(1, 999999) g;";
+    await expect(run(endless)).rejects.toThrow('the statement hangs');
+
+    await reset({});
+    for (const pid of [await backendPid(), clusterIn(parent).pid]) process.kill(pid, 'SIGSTOP');
+    const { pid } = clusterIn(parent);
+    await expect(run('COPY t FROM STDIN;\n1\n\\.')).rejects.toThrow('the server hangs');
+    expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+    expect(readdirSync(parent)).toEqual([]);
+  });
+});
