@@ -43,6 +43,7 @@ export function usersServer() {
         `hba_file=${hba}`,
         'fsync=off',
         'autovacuum=off',
+        'wal_writer_delay=10s',
         'shared_buffers=16MB',
       ]);
       for (const sql of SET_UP) await query(sql, 'postgres');

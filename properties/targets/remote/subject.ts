@@ -20,6 +20,13 @@ import { Workspace } from './workspace.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
+/** To find this one again would cost the user their server. */
+const RUINOUS_BUG = 'aborted-unlogged-storage-stops-recovery';
+
+function isFragile({ version }: Survey): boolean {
+  return bugsOfVersion(KNOWN_BUGS, version).some(({ name }) => name === RUINOUS_BUG);
+}
+
 export async function open(
   url: string,
   { crashCommand, timeout = DEFAULT_TIMEOUT_MS }: SubjectOptions,
@@ -53,7 +60,11 @@ export async function open(
     const method = configuration?.accessMethod;
     if (method !== undefined) configured.push(`default_table_access_method=${method}`);
     const remote = { workspace, survey, customisation, configured, crashCommand, cleanUp };
-    return describe(new RemoteTarget(remote), survey, crashCommand);
+    return describe(
+      new RemoteTarget({ ...remote, isFragile: isFragile(survey) }),
+      survey,
+      crashCommand,
+    );
   } catch (cause) {
     await admin.close();
     await cleanUp();
@@ -86,6 +97,7 @@ function describe(target: RemoteTarget, survey: Survey, crashCommand?: string): 
     unchecked.push('crashes: there is no --crash-command');
   } else {
     unchecked.push('power loss, unless the crash command causes one', UNCHECKED.midStatement);
+    if (isFragile(survey)) unchecked.push(`unflushed WAL beside unlogged tables: ${RUINOUS_BUG}`);
   }
   if (!mayCheckpoint) {
     without.push('checkpoint');

@@ -156,6 +156,15 @@ describe('a crash command', () => {
     expect(await server.leftovers()).toEqual([]);
   });
 
+  test('is not let loose on the known bug that stops recovery for good', async () => {
+    const sql = `
+      BEGIN; CREATE UNLOGGED TABLE u (k int PRIMARY KEY); ROLLBACK;
+      -- @crash
+      SELECT 1;`;
+    const crashCommand = server.crashCommand();
+    expect(await evaluated(server.url('tenant'), sql, { crashCommand })).toEqual(['1']);
+  });
+
   test('that fails, or causes no recovery, is never a finding', async () => {
     const trace = await traceOf(CRASH);
     const check = (crashCommand: string) =>

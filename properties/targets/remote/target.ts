@@ -22,6 +22,8 @@ export interface Remote {
   /** What the configuration file asks of each session that runs a trace. */
   readonly configured: readonly string[];
   readonly crashCommand?: string;
+  /** Whether the server never starts again if a crash loses the rollback of unlogged storage. */
+  readonly isFragile: boolean;
   readonly cleanUp: () => Promise<void>;
 }
 
@@ -34,6 +36,7 @@ export class RemoteTarget implements Target {
   private resets = 0;
   private isInDoubt = false;
   private hasRecovered = false;
+  private hasUnlogged = false;
 
   constructor(private readonly remote: Remote) {
     const { workspace, survey, customisation, configured } = remote;
@@ -51,6 +54,7 @@ export class RemoteTarget implements Target {
     const { workspace, survey } = this.remote;
     const previous = this.settings;
     this.settings = traceSettings(survey, settings);
+    this.hasUnlogged = false;
     const isStale = ++this.resets % TRACES_PER_SESSION === 0;
     if (isStale || !isDeepStrictEqual(previous, this.settings)) await this.sessions.close();
     // The server may have restarted since the last trace, which is not this one's doing.
@@ -66,6 +70,7 @@ export class RemoteTarget implements Target {
   }
 
   async execute(statement: Statement): Promise<Outcome> {
+    this.hasUnlogged ||= 'unlogged' in statement;
     try {
       const isOfEverything = statement.kind === 'vacuum' && statement.tables.length === 0;
       return await (isOfEverything ? this.vacuumOurs(statement) : this.sessions.execute(statement));
@@ -76,9 +81,10 @@ export class RemoteTarget implements Target {
   }
 
   async crash(): Promise<void> {
-    const { workspace, crashCommand } = this.remote;
+    const { workspace, crashCommand, isFragile } = this.remote;
     if (crashCommand === undefined) throw new Unsupported('a crash without --crash-command');
     try {
+      if (isFragile && this.hasUnlogged) await workspace.flushWal();
       // The server goes first, or it would see its clients leave and roll back in good order.
       await workspace.crash(crashCommand);
       this.hasRecovered = true;

@@ -68,6 +68,11 @@ export class Workspace {
     await (await this.keeper()).run(insert);
   }
 
+  /** Any commit that has written WAL waits for all the WAL before it. */
+  async flushWal(): Promise<void> {
+    await (await this.keeper()).run(`COMMENT ON TABLE ${this.canary} IS 'made by bulkcheck'`);
+  }
+
   /** A command that does not crash the server would make every crash look survived, or wrong. */
   async crash(command: string): Promise<void> {
     const witness = await this.keeper();
