@@ -6,7 +6,8 @@ import { type Build, type HeapCheck, heapChecksOf } from './heap-checks.js';
 
 /** The trace's own, with storage. A materialized view WITH NO DATA cannot be read. */
 const TABLES = `
-  SELECT * FROM pg_class WHERE oid >= 16384 AND relnamespace = '${TRACE_SCHEMA}'::regnamespace
+  SELECT oid, relam, reltoastrelid FROM pg_class
+  WHERE oid >= 16384 AND relnamespace = '${TRACE_SCHEMA}'::regnamespace
   AND relkind IN ('r', 'm') AND relispopulated`;
 
 /** Keys in the order of an index, by a plan that the given methods leave the planner no way around. */
@@ -78,6 +79,7 @@ export async function installStorageCheck(connection: Connection, build: Build):
     DECLARE
       tables oid[]; heaps oid[]; subject regclass; ordered text; expected text[]; seen text[];
     BEGIN
+      property := 'catalog';
       WITH own AS (${TABLES})
       SELECT ARRAY(SELECT oid FROM own), ARRAY(
         SELECT heap FROM own, unnest(ARRAY[oid, nullif(reltoastrelid, 0)]) heap
