@@ -67,6 +67,15 @@ export const COPY_BUGS: readonly KnownBug[] = [
     showsUnshrunk: true,
     matches: (failure) => tableLoadedBy(failure)?.partitionBy !== undefined,
   },
+  {
+    name: 'copy-syncs-partitioned-table',
+    affects: until('10.0', '10.7', '11.2'),
+    signature: /^outcome\/copy\/58P01-instead-of-/,
+    showsUnshrunk: true,
+    matches: (failure) =>
+      failure.trace.settings.wal_level === 'minimal' &&
+      tableLoadedBy(failure)?.partitionBy !== undefined,
+  },
 ];
 
 function comparesConditions(part: Expression): boolean {

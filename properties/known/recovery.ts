@@ -18,9 +18,10 @@ export const RECOVERY_BUGS: readonly KnownBug[] = [
     affects: [{ from: '10.0', before: '13.0' }],
     signature: /^(recovery|physical)\//,
     showsUnshrunk: true,
-    matches: ({ trace, finding }) =>
-      trace.settings.wal_level === 'minimal' &&
-      loadsInTransaction(trace.operations.slice(0, finding.index)),
+    matches: ({ trace: { settings, operations }, finding: { index } }) =>
+      settings.wal_level === 'minimal' &&
+      operations[index]?.kind === 'crash' &&
+      loadsInTransaction(operations.slice(0, index)),
   },
 ];
 
