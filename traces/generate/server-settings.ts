@@ -17,6 +17,6 @@ export function serverSettings(seed: string, index: number, release = Infinity):
     ...(block.chance(0.2) && { shared_buffers: block.pick([64, 128]) }),
     ...(own.chance(0.15) && { wal_consistency_checking: 'all' }),
     // Every read then starts a process, which makes a trace several times as slow.
-    ...(own.chance(0.04) && { debug_parallel_query: 'on' }),
+    ...(own.chance(0.03) && { debug_parallel_query: 'on' }),
   };
 }

@@ -43,11 +43,7 @@ export function serverConfiguration(settings: Settings, release: number): string
   ];
 }
 
-export function sessionConfiguration(
-  settings: Settings,
-  release: number,
-  timeoutMs: number,
-): string[] {
+function sessionConfiguration(settings: Settings, release: number, timeoutMs: number): string[] {
   return [
     `lock_timeout=${LOCK_TIMEOUT_MS}`,
     `statement_timeout=${Math.ceil(timeoutMs)}`,
@@ -71,7 +67,7 @@ export function configurationOf(
     // The log then holds starts and deaths, and not the errors that traces provoke.
     'log_min_messages=log',
   ];
-  const path = [...serverSettings, ...customSession].findLast((s) => nameOf(s) === 'search_path');
+  const path = customSession.findLast((s) => nameOf(s) === 'search_path');
   return {
     server: [...serverConfiguration(settings, release), ...serverSettings],
     session: [

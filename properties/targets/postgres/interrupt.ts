@@ -3,7 +3,7 @@ import type { Statement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Connection } from './connection.js';
 import { killPointOf, spin, starved } from './kill-point.js';
-import { type Postmaster, killProcess } from './postmaster.js';
+import { type Postmaster, signalProcess } from './postmaster.js';
 import type { Sessions } from './sessions.js';
 
 interface Scene {
@@ -32,7 +32,7 @@ export async function interrupt(
     if (checkpoint && !isOver) await observer?.run('CHECKPOINT');
     if (isOver) return await answer;
     // The postmaster takes longer to pass a signal on than most statements take to run.
-    killProcess(backendPid);
+    signalProcess(backendPid, 'SIGKILL');
     await postmaster.kill();
     return await heard;
   } finally {

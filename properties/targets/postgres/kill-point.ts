@@ -13,7 +13,7 @@ import type { Connection } from './connection.js';
 const PARTS = 4;
 const DELAY_UNIT_MS = 0.025;
 
-export interface KillPoint {
+interface KillPoint {
   /** How much of a COPY's data to send. Without it, the statement may end. */
   readonly share?: number;
   readonly checkpoint: boolean;

@@ -75,14 +75,14 @@ export class Postmaster {
   killOutright(): void {
     if (!this.isRunning) return;
     const { stdout } = spawnSync('pgrep', ['-P', String(this.process.pid)]);
-    for (const pid of String(stdout).match(/\d+/g) ?? []) killProcess(Number(pid));
+    for (const pid of String(stdout).match(/\d+/g) ?? []) signalProcess(Number(pid), 'SIGKILL');
     this.process.kill('SIGKILL');
   }
 }
 
-export function killProcess(pid: number): void {
+export function signalProcess(pid: number, signal: NodeJS.Signals): void {
   try {
-    process.kill(pid, 'SIGKILL');
+    process.kill(pid, signal);
   } catch {
     // It has ended by itself.
   }

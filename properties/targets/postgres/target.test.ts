@@ -130,6 +130,14 @@ test('a kill strikes within a COPY and within a long load, and spares a quick on
   ).toBeUndefined();
   expect(await strike("INSERT INTO t VALUES ('x');", 9999)).toEqual({ kind: 'count', count: 1 });
   expect(await run('SELECT * FROM t;')).toEqual([{ kind: 'rows', rows: [['x']] }]);
+
+  const saved = new URL(
+    '../../../traces/corpus/freedoms/unacknowledged-commit.sql',
+    import.meta.url,
+  );
+  const { finding, steps } = await checkTrace(await traceOf(readFileSync(saved, 'utf8')), target);
+  expect(finding).toBeUndefined();
+  expect(steps.map(({ freedom }) => freedom)).toContain('unacknowledged commit');
 });
 
 test("insert records are counted by statement, for users' tables alone", async () => {

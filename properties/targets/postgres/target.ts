@@ -18,6 +18,7 @@ import { type Customisation, loadCustomisation } from './customisation.js';
 import type { Build } from './heap-checks.js';
 import { type Installation, extensionsOf } from './installation.js';
 import { interrupt } from './interrupt.js';
+import { nudging } from './nudge.js';
 import { Sessions } from './sessions.js';
 import { checkStorage, installStorageCheck } from './storage-check.js';
 import { diagnose, messageOf, throwIfUnwell } from './symptom.js';
@@ -98,8 +99,10 @@ export class PostgresTarget implements Target {
 
   execute(statement: Statement): Promise<Outcome> {
     return this.watching(async () => {
-      await this.census?.before(await this.sessions.connection(), statement);
-      return this.sessions.execute(statement);
+      const connection = await this.sessions.connection();
+      await this.census?.before(connection, statement);
+      const answer = this.sessions.execute(statement);
+      return statement.kind === 'checkpoint' ? nudging(connection, this.release, answer) : answer;
     });
   }
 
@@ -190,7 +193,7 @@ export class PostgresTarget implements Target {
     const isSweepDue = ++this.resets % TRACES_PER_SWEEP === 0;
     if (isSweepDue) await writer.run('VACUUM');
     // Recovery then replays one trace's WAL and no other's, so a finding repeats on a new cluster.
-    await writer.run('CHECKPOINT');
+    await nudging(writer, this.release, writer.run('CHECKPOINT'));
     this.configuration = next;
     if (isSweepDue || !isDeepStrictEqual(previous, next)) await this.sessions.close();
     if (!isDeepStrictEqual(previous.server, next.server)) await cluster.restart(next.server);
