@@ -13,6 +13,8 @@ const GRACE_MS = 5000;
 const NO_MATCHING_HBA_LINE = '28000';
 
 export class Server {
+  private readonly loggingIn = new Set<Socket>();
+
   /** Every connection bears `name`, by which the clean-up tells ours from the user's. */
   constructor(
     readonly endpoint: Endpoint,
@@ -27,6 +29,7 @@ export class Server {
     for (const ssl of transports) {
       // The driver leaves its socket open when it gives up, which would keep our process alive.
       const socket = new Socket();
+      this.loggingIn.add(socket);
       try {
         const config = { ...address, ssl, stream: () => socket };
         return await Connection.open(config, settings, this.timeoutMs + GRACE_MS);
@@ -34,6 +37,8 @@ export class Server {
         socket.destroy();
         failures.push(error);
         if (!isAboutTransport(error)) break;
+      } finally {
+        this.loggingIn.delete(socket);
       }
     }
     throw failures.at(-1);
@@ -50,6 +55,11 @@ export class Server {
       }
       await setTimeout(POLL_MS);
     }
+  }
+
+  /** A backend that waits for a password is listed nowhere, yet DROP DATABASE waits for it. */
+  abandonLogins(): void {
+    for (const socket of this.loggingIn) socket.destroy();
   }
 
   /** For a failure outside any trace, which says nothing about conformance. */

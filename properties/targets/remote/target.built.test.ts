@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { bulkcheck, mainScript } from '../../cli/bulkcheck.testing.js';
 import { configFile } from '../../configuration/file.testing.js';
@@ -14,10 +15,12 @@ test('Ctrl-C leaves nothing on the server', async () => {
   const flags = ['--target', server.url('maker'), '--out', scratchDirectory(), '--keep-going'];
   const child = spawn(process.execPath, [mainScript(), 'run', '--time', '1h', ...flags]);
   onTestFinished(() => void child.kill());
+  const stderr = text(child.stderr);
   await once(child.stdout, 'data');
   expect(await server.leftovers()).toEqual(['database']);
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
+  expect(await stderr).not.toContain('cannot clean up');
   expect(await server.leftovers()).toEqual([]);
 });
 
