@@ -1,6 +1,6 @@
 /** The generator stays within a subject's profile. A saved trace may not, and is then refused. */
 import { Unsupported } from '../../traces/errors.js';
-import { ALL_FEATURES, type Feature } from '../../traces/generate/features.js';
+import { ALL_FEATURES, type Feature, withheld } from '../../traces/generate/features.js';
 import { featuresNeededBy } from '../../traces/generate/needs.js';
 import type { Operation, Statement } from '../../traces/language/operation.js';
 import type { Trace } from '../../traces/language/trace.js';
@@ -9,7 +9,7 @@ import { RefusedOperation } from './refused.js';
 
 export function refuseUnlessCapable({ name, profile }: Subject, { operations }: Trace): void {
   for (const [index, operation] of operations.entries()) {
-    const refusal = refusalOf(operation, name, profile.without);
+    const refusal = refusalOf(operation, name, withheld(profile));
     if (refusal) throw new RefusedOperation(index, refusal);
   }
 }

@@ -20,8 +20,14 @@ export function adjusted(
   return {
     ...configured,
     profile: focus.length > 0 ? { ...configured.profile, focus } : configured.profile,
+    unchecked: [...configured.unchecked, ...lackedByRelease(subject.profile)],
     flags: flagsFor(subject, { ...options, focus }),
   };
+}
+
+function lackedByRelease(profile: Profile): string[] {
+  const lacked = withheld({ ...profile, without: [] });
+  return lacked.length > 0 ? [`what release ${profile.release} lacks: ${lacked.join(', ')}`] : [];
 }
 
 function withConfiguration(subject: Subject, configuration: Configuration): Subject {
