@@ -48,17 +48,15 @@ function measure(operations: readonly Operation[], settings: Settings): Measured
 const sum = (numbers: readonly number[]) => numbers.reduce((a, b) => a + b, 0);
 
 test.each(['adaptive', 'buffered'] as const)(
-  '%s logs about one heap record for each page and each flush',
+  '%s logs one heap record each time that a flush comes to a page',
   (strategy) => {
     const total = { rows: 0, records: 0 };
     for (const operations of workloads) {
       for (const { load, records } of measure(operations, { 'bulkcheck.strategy': strategy })) {
         if (!load?.leaves.every(({ method }) => method === 'multi')) continue;
         const batches = load.leaves.flatMap(({ batchSizes }) => batchSizes);
-        const pages = sum(load.leaves.map((leaf) => leaf.pages));
         const heapRecords = (records.multiInsert ?? 0) + (records.insert ?? 0);
-        expect(heapRecords).toBeGreaterThanOrEqual(Math.max(pages, batches.length));
-        expect(heapRecords).toBeLessThanOrEqual(pages + batches.length);
+        expect(heapRecords).toBe(sum(load.leaves.map((leaf) => leaf.pageVisits)));
         total.rows += sum(batches);
         total.records += heapRecords;
       }

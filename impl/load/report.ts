@@ -29,6 +29,8 @@ export interface LeafReport {
   readonly largeRows: number;
   /** The distinct heap pages that took rows. */
   readonly pages: number;
+  /** How often a batch came to a page. As in PostgreSQL, a short row may go back to an earlier one. */
+  readonly pageVisits: number;
 }
 
 export type LoadListener = (report: LoadReport) => void;
@@ -44,6 +46,7 @@ const IDS_PER_BLOCK = 512;
 export class LeafTally {
   private singleRows = 0;
   private largeRows = 0;
+  private pageVisits = 0;
   private readonly batchSizes: number[] = [];
   private readonly blocks = new Set<number>();
   private lastBlock = -1;
@@ -63,19 +66,32 @@ export class LeafTally {
   addBatch(batch: TupleBatch, ids: Float64Array): void {
     if (batch.lengths[0]! > this.batchLimitBytes) this.largeRows++;
     this.batchSizes.push(ids.length);
-    for (const id of ids) this.touch(id);
+    this.lastBlock = -1;
+    for (const id of ids) if (this.touch(id)) this.pageVisits++;
   }
 
   report(): LeafReport {
-    const { name, singleRows, batchSizes, largeRows } = this;
+    const { name, singleRows, batchSizes, largeRows, pageVisits } = this;
     const method = batchSizes.length === 0 ? 'single' : singleRows === 0 ? 'multi' : 'mixed';
     const reason = singleRows === 0 ? undefined : (this.reason ?? 'shortRuns');
-    return { name, method, reason, singleRows, batchSizes, largeRows, pages: this.blocks.size };
+    return {
+      name,
+      method,
+      reason,
+      singleRows,
+      batchSizes,
+      largeRows,
+      pageVisits,
+      pages: this.blocks.size,
+    };
   }
 
-  private touch(id: TupleId): void {
+  /** Returns whether the row is on another page than the last. */
+  private touch(id: TupleId): boolean {
     const block = Math.floor(id / IDS_PER_BLOCK);
-    if (block !== this.lastBlock) this.blocks.add(block);
+    if (block === this.lastBlock) return false;
+    this.blocks.add(block);
     this.lastBlock = block;
+    return true;
   }
 }

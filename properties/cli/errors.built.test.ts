@@ -52,7 +52,7 @@ test.each(['eval', 'replay', 'shrink'])('%s names what pglite cannot do', (comma
   const path = scratchFile('two.sql', 'SELECT 1;\n-- @connection 1\n');
   expectRefusal(
     [command, path, '--target', 'pglite'],
-    `${path}:2: on pglite, a further connection`,
+    `${path}:2: on pglite, the feature "readers"`,
   );
 });
 
