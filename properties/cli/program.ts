@@ -6,6 +6,7 @@ import { durationMs, features, integerFrom, nonEmpty } from './arguments.js';
 import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
 import type { ExitStatus } from './exit.js';
+import { addPlanting } from './planting.js';
 import type { InspectOptions } from './inspect.js';
 import type { ReplayOptions } from './replay.js';
 import type { RunOptions } from './run.js';
@@ -176,5 +177,6 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       exitWith(inspectCommand(directory, options));
     });
 
+  addPlanting(root, exitWith);
   return root;
 }

@@ -6,14 +6,16 @@ export interface Sightings {
   crossingLoads: number;
   /** A digest of each disk image that the engine recovered from. */
   readonly crashStates: string[];
+  /** How often each of the named situations came up. */
+  readonly situations: Map<string, number>;
 }
 
 export class Probe {
-  private current: Sightings = { crossingLoads: 0, crashStates: [] };
+  private current: Sightings = { crossingLoads: 0, crashStates: [], situations: new Map() };
 
   /** Forgets everything so far, such as the runs of a shrink. The result fills up from now on. */
   restart(): Sightings {
-    this.current = { crossingLoads: 0, crashStates: [] };
+    this.current = { crossingLoads: 0, crashStates: [], situations: new Map() };
     return this.current;
   }
 
