@@ -1,4 +1,5 @@
 /** docs/postgres-bugs.md gives the evidence for each. */
+import { AMCHECK_BUGS } from './amcheck.js';
 import { COPY_BUGS } from './copy.js';
 import { GENERATED_COLUMN_BUGS } from './generated-columns.js';
 import type { KnownBug } from './known-bug.js';
@@ -10,4 +11,5 @@ export const KNOWN_BUGS: readonly KnownBug[] = [
   ...PARTITION_BUGS,
   ...RECOVERY_BUGS,
   ...GENERATED_COLUMN_BUGS,
+  ...AMCHECK_BUGS,
 ];

@@ -1,6 +1,6 @@
 /** Known bugs of COPY itself. */
 import { errorsOf } from '../../model/hazards.js';
-import { liveColumns } from '../../traces/binder/catalog.js';
+import { hasStorage, liveColumns } from '../../traces/binder/catalog.js';
 import { defaultOf } from '../../traces/binder/defaults.js';
 import { fold } from '../../traces/expressions/fold.js';
 import { type Expression, subexpressions } from '../../traces/language/expression.js';
@@ -68,13 +68,14 @@ export const COPY_BUGS: readonly KnownBug[] = [
     matches: (failure) => tableLoadedBy(failure)?.partitionBy !== undefined,
   },
   {
-    name: 'copy-syncs-partitioned-table',
+    name: 'copy-syncs-missing-storage',
     affects: until('10.0', '10.7', '11.2'),
     signature: /^outcome\/copy\/58P01-instead-of-/,
     showsUnshrunk: true,
-    matches: (failure) =>
-      failure.trace.settings.wal_level === 'minimal' &&
-      tableLoadedBy(failure)?.partitionBy !== undefined,
+    matches: (failure) => {
+      const table = tableLoadedBy(failure);
+      return failure.trace.settings.wal_level === 'minimal' && !!table && !hasStorage(table);
+    },
   },
 ];
 

@@ -6,7 +6,7 @@ import type { KnownBug } from './known-bug.js';
 export const RECOVERY_BUGS: readonly KnownBug[] = [
   {
     name: 'aborted-unlogged-storage-stops-recovery',
-    affects: [{ from: '10.0', before: '17.0' }],
+    affects: [{ from: '10.0' }],
     signature: /^recovery\/crash\/exception/,
     showsUnshrunk: true,
     matches: (failure) =>

@@ -23,3 +23,11 @@ export interface Difference {
 export function raises({ errors }: Occasion, condition: Condition): boolean {
   return errors.some((error) => error.condition === condition);
 }
+
+export function copyDataMatches({ statement }: Occasion, csv: boolean, pattern: RegExp): boolean {
+  if (statement.kind !== 'copy' || statement.data.kind === 'file') return false;
+  return (
+    csv === (statement.options.csv === true) &&
+    pattern.test(statement.data.bytes.toString('latin1'))
+  );
+}

@@ -2,7 +2,7 @@
 import type { Table } from '../binder/catalog.js';
 import type { Constraint } from '../language/definition.js';
 import { newColumnsOf } from '../language/new-columns.js';
-import { type Difference, type Occasion, raises } from './difference.js';
+import { type Difference, type Occasion, copyDataMatches, raises } from './difference.js';
 
 function tableOf({ statement, catalog }: Occasion): Table | undefined {
   return 'table' in statement ? catalog.tables.get(statement.table) : undefined;
@@ -79,6 +79,13 @@ export const EARLIER: readonly Difference[] = [
     what: 'gives 42601 for a value in a generated column',
     releases: [12, 13],
     meets: (occasion) => raises(occasion, 'generatedAlways'),
+  },
+  {
+    what: "finds a line's end before it checks the line's encoding",
+    releases: [10, 13],
+    meets: (occasion) =>
+      raises(occasion, 'badEncoding') &&
+      [true, false].some((csv) => copyDataMatches(occasion, csv, /\r|\\\./)),
   },
   {
     what: "logs an unlogged table's sequence",

@@ -3,15 +3,7 @@ import { CastError } from '../binder/coerce.js';
 import { expressionsOf } from '../language/select.js';
 import { IntegerSyntaxError } from '../values/integer.js';
 import { isInteger } from '../values/type.js';
-import { type Difference, type Occasion, raises } from './difference.js';
-
-function copyDataMatches({ statement }: Occasion, csv: boolean, pattern: RegExp): boolean {
-  if (statement.kind !== 'copy' || statement.data.kind === 'file') return false;
-  return (
-    csv === (statement.options.csv === true) &&
-    pattern.test(statement.data.bytes.toString('latin1'))
-  );
-}
+import { type Difference, copyDataMatches, raises } from './difference.js';
 
 export const LATER: readonly Difference[] = [
   {
