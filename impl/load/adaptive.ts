@@ -9,6 +9,7 @@
  *   runs    long        | short       | long        |
  *   method  batched     | batched     | single      | batched
  */
+import { note } from '../events.js';
 import { TupleList, type TupleRun } from '../tuple/run.js';
 import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
@@ -61,7 +62,9 @@ export class AdaptiveWriter implements Writer {
   }
 
   private recheck(): void {
+    const wasBatching = this.batching;
     this.batching = this.recentRows / this.recentChanges >= MIN_AVERAGE_RUN_ROWS;
+    if (this.batching !== wasBatching) note?.(wasBatching ? 'adaptive off' : 'adaptive on again');
     if (!this.batching) this.flush();
     this.recentRows = 0;
     this.recentChanges = 0;

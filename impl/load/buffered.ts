@@ -7,6 +7,7 @@
  *   held     | a1 | b1 | a2 | c1 | b2 |
  *   buffers  A: a1 a2    B: b1 b2    C: c1
  */
+import { note } from '../events.js';
 import { TupleList, type TupleRun } from '../tuple/run.js';
 import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
@@ -62,6 +63,7 @@ export class BufferedWriter implements Writer {
   private dropOldest(current: LeafBuffer): void {
     const excess = this.buffers.length - this.limits.batchBuffers;
     if (excess <= 0) return;
+    note?.('buffer evicted');
     if (this.buffers.indexOf(current) < excess) {
       this.buffers = [...this.buffers.filter((buffer) => buffer !== current), current];
     }

@@ -1,3 +1,4 @@
+import { note } from '../events.js';
 import { TUPLE_ALIGN_BYTES, alignUp } from '../tuple/format.js';
 import { Arena, type TupleList, type TupleRun } from '../tuple/run.js';
 import type { BatchLimits } from './writer.js';
@@ -43,6 +44,7 @@ export class HeldTuples {
       tupleBytes += length;
       isFull = rows >= batchRows || tupleBytes >= batchBytes;
     }
+    if (isFull) note?.(rows >= batchRows ? 'flush by row count' : 'flush by bytes');
     this.arena.copyFrom(run.arena, start, alignUp(takenEnd, TUPLE_ALIGN_BYTES));
     this.rows = rows;
     this.tupleBytes = tupleBytes;

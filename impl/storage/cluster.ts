@@ -7,6 +7,7 @@
  *   status, entries, list of files ----------> control, at each checkpoint
  */
 import type { Disk } from '../disk/disk.js';
+import { note } from '../events.js';
 import type { Lsn } from '../wal/lsn.js';
 import { RecordBuilder } from '../wal/record-builder.js';
 import { RECORD } from '../wal/record-types.js';
@@ -75,7 +76,9 @@ export class Cluster implements State {
   /** Callers are between records: no page holds a change that is not logged. */
   checkpointIfDue(): void {
     const limitBytes = this.options.checkpointWalBytes ?? DEFAULT_CHECKPOINT_WAL_BYTES;
-    if (this.wal.end - this.redoLsn >= limitBytes) this.checkpoint(RECORD.checkpointOnline);
+    if (this.wal.end - this.redoLsn < limitBytes) return;
+    note?.('checkpoint by WAL size');
+    this.checkpoint(RECORD.checkpointOnline);
   }
 
   /** Nothing else runs meanwhile, so redo can start at the checkpoint's own record. */

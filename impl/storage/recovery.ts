@@ -8,6 +8,7 @@
  * Recovery logs nothing and leaves the control file alone, so a crash in it changes nothing.
  */
 import { DamageError } from '../disk/damage.js';
+import { note } from '../events.js';
 import { LONG_HEADER_BYTES } from '../wal/framing.js';
 import { formatLsn, type Lsn, NO_LSN } from '../wal/lsn.js';
 import { readWal, type WalRecord } from '../wal/reader.js';
@@ -57,7 +58,10 @@ export function recover(state: State, segments: Segments, checkpoint: Lsn): WalT
 
   const isCommitted = (xid: Xid): boolean => state.status.isCommitted(xid);
   // If the tail was damaged and not torn, a page may hold its rows, under xids that will be reused.
-  if (examineTail(segments, end, stop) === 'torn') state.files.verify(isCommitted, end);
+  if (examineTail(segments, end, stop) === 'torn') {
+    note?.('torn WAL tail erased');
+    state.files.verify(isCommitted, end);
+  }
   // New records could end just where a stale one starts, and the next recovery would read on into it.
   segments.eraseFrom(end);
   state.files.sweep(isCommitted);

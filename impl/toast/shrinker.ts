@@ -10,6 +10,7 @@
  * Nothing is stored until all four are through, so a row that is too big leaves no chunks behind.
  */
 import { SqlError } from '../../traces/errors.js';
+import { note } from '../events.js';
 import { MAX_TUPLE_BYTES } from '../storage/api.js';
 import { type Attribute, isVarlena } from '../tuple/attribute.js';
 import {
@@ -166,6 +167,7 @@ export class Shrinker {
     const streamBytes = compress(plain, scratch.bytes, start + PLAIN_SIZE_BYTES);
     const saving = plain.length - (LONG_HEADER_BYTES + PLAIN_SIZE_BYTES + streamBytes);
     if (streamBytes === INCOMPRESSIBLE || saving <= MIN_SAVING_BYTES) return;
+    note?.('value compressed');
     writeWord(scratch.bytes, start, plain.length);
     scratch.usedBytes += PLAIN_SIZE_BYTES + streamBytes;
     cell.state = 'compressed';
@@ -176,6 +178,7 @@ export class Shrinker {
   }
 
   private move(cell: Cell): void {
+    note?.('value moved out of line');
     cell.isOut = true;
     this.moved.push(cell);
   }

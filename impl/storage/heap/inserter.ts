@@ -7,6 +7,7 @@
  * change that is not yet logged.
  */
 import { SqlError } from '../../../traces/errors.js';
+import { note } from '../../events.js';
 import { align8, type Memory, memoryOf } from '../../wal/bytes.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import { NO_LSN } from '../../wal/lsn.js';
@@ -147,6 +148,7 @@ export class Inserter implements HeapInserter {
   private fillFreeLines(heap: Frame, batch: TupleBatch, first: number): number[] {
     const source = this.viewOf(batch.bytes);
     const lines: number[] = [];
+    note?.('free line reused by a batch');
     let next = first;
     do lines.push(this.addOne(heap, source, batch.offsets[next]!, batch.lengths[next]!));
     while (this.fits(heap, batch, ++next) && hasFreeLines(heap.view));

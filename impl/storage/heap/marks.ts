@@ -1,4 +1,5 @@
 /** A page's claim that every snapshot sees all of it: a flag on the page, and two bits in the map. */
+import { note } from '../../events.js';
 import type { WalRecord } from '../../wal/reader.js';
 import { RECORD } from '../../wal/record-types.js';
 import type { PageMarks } from '../api.js';
@@ -30,6 +31,7 @@ export function mapPageFor(pool: BufferPool, { map }: HeapFile, heap: Frame): Fr
 
 /** Sets the flag and the bits, or clears them if `bits` is 0. The caller logs the change. */
 export function mark(heap: Frame, map: Frame, bits: number): void {
+  note?.(bits === 0 ? 'visibility bits cleared' : 'page marked visible');
   setAllVisible(heap.view, bits !== 0);
   setMapBits(map.view, heap.block, bits);
 }

@@ -4,6 +4,7 @@
  * The first change to a page after a checkpoint logs an image of the page, taken after the change, in
  * place of that page's data. Redo thus never starts from what the disk holds, which may be torn.
  */
+import { note } from '../../events.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import { type Lsn, NO_LSN } from '../../wal/lsn.js';
 import type { RecordBuilder } from '../../wal/record-builder.js';
@@ -108,6 +109,7 @@ export function redoPage(
   const { block, image } = reference;
   const file = files.get(reference.file);
   const fork = reference.fork === VISIBILITY_FORK ? file.map : file.heap;
+  if (note && !fork.frames.has(block) && fork.isTorn(block)) note('torn page repaired');
   let frame: Frame;
   if (image === undefined) {
     frame = reference.willInit ? pool.formatted(fork, block) : pool.read(fork, block);

@@ -9,6 +9,7 @@
  * that was synced. A synced page has LSN 0, which is before every checkpoint, so its first logged
  * change carries an image. A checkpoint in between only writes some pages early.
  */
+import { note } from '../../events.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import type { WalRecord } from '../../wal/reader.js';
 import { RECORD } from '../../wal/record-types.js';
@@ -37,8 +38,10 @@ export function secureNewFiles(cluster: Cluster, xid: Xid, ids: readonly FileId[
     const { id, heap, map } = file;
     if (heap.pages === 0) continue;
     if ((heap.pages + map.pages) * PAGE_BYTES < (options.walSkipThresholdBytes ?? 0)) {
+      note?.('new file logged at commit');
       for (const fork of [heap, map]) logImages(cluster, xid, fork);
     } else {
+      note?.('new file synced at commit');
       synced.push([id, heap.pages, map.pages]);
     }
   }

@@ -11,6 +11,7 @@
  */
 import assert from 'node:assert/strict';
 import { DamageError } from '../../disk/damage.js';
+import { note } from '../../events.js';
 import { formatLsn, type Lsn } from '../../wal/lsn.js';
 import { type Fork, forkPath, VISIBILITY_FORK } from './fork.js';
 import { Frame } from './frame.js';
@@ -138,7 +139,10 @@ export class BufferPool {
         frame.referenced = false;
         continue;
       }
-      if (frame.dirty) this.writeRun(frame);
+      if (frame.dirty) {
+        note?.('dirty page evicted');
+        this.writeRun(frame);
+      }
       frame.owner?.frames.delete(frame.block);
       return frame;
     }

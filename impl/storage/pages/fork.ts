@@ -3,7 +3,7 @@ import type { Disk } from '../../disk/disk.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import type { FileId } from '../api.js';
 import { hasValidChecksum, setChecksum } from './checksum.js';
-import type { Frame } from './frame.js';
+import { Frame } from './frame.js';
 
 export const DATA_DIRECTORY = 'base';
 
@@ -11,6 +11,8 @@ export const DATA_DIRECTORY = 'base';
 export const MAIN_FORK = 0;
 export const VISIBILITY_FORK = 2;
 export const INIT_FORK = 3;
+
+let spare: Frame | undefined;
 
 export function forkPath(file: FileId, fork: number): string {
   return `${DATA_DIRECTORY}/${file}${fork === VISIBILITY_FORK ? '_vm' : ''}`;
@@ -49,6 +51,15 @@ export class Fork {
       const fault = isWhole ? 'fails its checksum' : 'is missing';
       throw new DamageError(`${this.path}: block ${frame.block} ${fault}`);
     });
+  }
+
+  /** Whether the disk holds something at the block, but no whole page. */
+  isTorn(block: number): boolean {
+    if (!this.exists) return false;
+    const frame = Object.assign((spare ??= new Frame()), { block });
+    frame.words.fill(0);
+    this.disk.read(this.path, block * PAGE_BYTES, [frame.bytes]);
+    return !hasValidChecksum(frame) && frame.words.some((word) => word !== 0);
   }
 
   /** Writes frames that stand for consecutive blocks. */
