@@ -3,6 +3,7 @@ import { StateSet } from '../crash/state-set.js';
 import type { Result } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { loadsRows } from '../runner/load.js';
+import { situationsOf } from '../situations/of-result.js';
 import type { Sightings } from '../targets/probe.js';
 import type { InsertRecords } from '../targets/target.js';
 
@@ -19,6 +20,7 @@ export class Tally {
   insertRecords: InsertRecords | undefined;
   readonly crashStates = new StateSet();
   readonly freedoms = new Map<string, number>();
+  readonly situations = new Map<string, number>();
   /** Traces that ended with no verdict, by cause. */
   readonly unsure = { hazard: 0, freedom: 0 };
   digest = EMPTY_DIGEST;
@@ -33,8 +35,10 @@ export class Tally {
     this.loads += ran.filter(loadsRows).length;
     for (const { operation, outcome, freedom } of steps) {
       if (loadsRows(operation) && outcome.kind !== 'error') this.successfulLoads++;
-      if (freedom !== undefined) this.freedoms.set(freedom, (this.freedoms.get(freedom) ?? 0) + 1);
+      if (freedom !== undefined) raise(this.freedoms, freedom, 1);
     }
+    for (const name of situationsOf(result)) raise(this.situations, name, 1);
+    for (const [name, count] of sightings?.situations ?? []) raise(this.situations, name, count);
     this.crossingLoads += sightings?.crossingLoads ?? 0;
     for (const state of sightings?.crashStates ?? []) this.crashStates.add(state);
     if (result.insertRecords) this.addRecords(result.insertRecords);
@@ -49,4 +53,8 @@ export class Tally {
       total.MULTI_INSERT += MULTI_INSERT;
     }
   }
+}
+
+function raise(counts: Map<string, number>, name: string, by: number): void {
+  counts.set(name, (counts.get(name) ?? 0) + by);
 }

@@ -5,6 +5,7 @@ import type { Subject } from '../targets/subject.js';
 import type { InsertRecords } from '../targets/target.js';
 import { VERSION } from '../version.js';
 import { type FailureJson, failureJson } from './failure.js';
+import { describeSituations } from './situations.js';
 import { counted, number } from './text.js';
 
 /** The result of a campaign, as `run --json` prints it. */
@@ -27,6 +28,8 @@ export interface Summary {
   /** Null on a target whose WAL we do not read. */
   readonly insertRecords: InsertRecords | null;
   readonly freedoms: Readonly<Record<string, number>>;
+  /** How often each named situation came up. */
+  readonly situations: Readonly<Record<string, number>>;
   readonly unchecked: readonly string[];
   readonly seconds: number;
   readonly digest: string;
@@ -57,6 +60,7 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
     crossingLoads: subject.probe ? tally.crossingLoads : null,
     insertRecords: tally.insertRecords ? byName(Object.entries(tally.insertRecords)) : null,
     freedoms: byName([...tally.freedoms]),
+    situations: byName([...tally.situations]),
     unchecked: subject.unchecked,
     seconds: Math.round(elapsedMs) / 1000,
     digest: tally.digest,
@@ -94,6 +98,7 @@ export function describeSummary(summary: Summary): string {
     probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
     row('WAL records', ...records),
     row('freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])),
+    row('situations', ...describeSituations(summary)),
     row('known bugs', ...known),
     row('not checked', ...summary.unchecked),
     row('digest', summary.digest),
