@@ -16,7 +16,6 @@ export const SQLSTATE = {
   uniqueViolation: '23505',
   checkViolation: '23514',
   activeTransaction: '25001',
-  readOnlyTransaction: '25006',
   noActiveTransaction: '25P01',
   inFailedTransaction: '25P02',
   dependentObjects: '2BP01',
@@ -45,7 +44,6 @@ export const SQLSTATE = {
   programLimitExceeded: '54000',
   tooManyColumns: '54011',
   notInPrerequisiteState: '55000',
-  objectInUse: '55006',
   lockNotAvailable: '55P03',
   raisedException: 'P0001',
 } as const;

@@ -5,13 +5,16 @@ import type { Alteration } from '../language/definition.js';
 import type { Draft } from './draft.js';
 import { NO_COLUMNS, randomExpression } from './expressions.js';
 import { copy, frozenCopy, insertSelect, insertValues } from './loads.js';
+import { provoke } from './provocations.js';
 import { queryAlone } from './queries.js';
 import { binary, cast, column } from './syntax.js';
 import { randomType } from './values.js';
 
 export function addMistake(draft: Draft): void {
   const table = draft.table(() => true);
-  if (table !== undefined) draft.add(mistake(draft, table));
+  if (table === undefined) return;
+  if (draft.dice.chance(0.4)) provoke(draft, table);
+  else draft.add(mistake(draft, table));
 }
 
 function mistake(draft: Draft, table: Table): Statement {
