@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
 import { InputError } from '../../traces/errors.js';
+import { Failures } from '../campaign/failures.js';
+import { identify } from '../known/identify.js';
 import { recognise, recogniseUnshrunk } from '../known/known-bug.js';
 import { checkTrace } from '../runner/check.js';
-import { scratchFile, traceOf } from '../script.testing.js';
-import { hidingRows } from '../targets/faulty.testing.js';
+import { scratchDirectory, scratchFile, traceOf } from '../script.testing.js';
+import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
 import { configFile } from './file.testing.js';
 import { loadConfiguration } from './load.js';
 
@@ -40,7 +42,7 @@ test.each([
   expect(() => loadConfiguration(path)).toThrow(message);
 });
 
-test('a known failure needs its signature and all of its SQL, and the SQL only counts once shrunk', async () => {
+test('a known failure needs its signature and all of its SQL, which count only once shrunk', async () => {
   const trace = await traceOf('CREATE UNLOGGED TABLE t (a int); INSERT INTO t VALUES (1);');
   const { finding } = await checkTrace(
     trace,
@@ -50,9 +52,43 @@ test('a known failure needs its signature and all of its SQL, and the SQL only c
   const bugs = (signature: string, sql?: string[]) =>
     loadConfiguration(configFile({ knownFailures: [{ name: 'ours', signature, sql }] })).knownBugs;
 
-  expect(recogniseUnshrunk(bugs('missing-rows$'), failure)?.name).toBe('ours');
+  expect(recognise(bugs('missing-rows$'), failure)?.name).toBe('ours');
   expect(recognise(bugs('extra-rows$'), failure)).toBeUndefined();
   expect(recognise(bugs('missing-rows$', ['UNLOGGED', '^INSERT']), failure)?.name).toBe('ours');
   expect(recognise(bugs('missing-rows$', ['UNLOGGED', '^COPY']), failure)).toBeUndefined();
   expect(recogniseUnshrunk(bugs('missing-rows$', ['UNLOGGED']), failure)).toBeUndefined();
+});
+
+const CRASH = 'CREATE TABLE t (a int); INSERT INTO t VALUES (1);\n-- @crash\n';
+const NULL_KEY = 'CREATE TABLE t (a int NOT NULL); INSERT INTO t VALUES (NULL);';
+const losingRows = () => hidingRows(() => true);
+const failingInserts = () =>
+  new FaultyTarget((outcome, { kind }) =>
+    kind === 'insertValues' ? { kind: 'error', sqlstate: 'XX000' } : outcome,
+  );
+
+test.each([
+  [{ signature: 'XX000-instead-of-count' }, 'ours', NULL_KEY, failingInserts],
+  [{ signature: '^final-state/', sql: ['^INSERT'] }, 'ours', CRASH, losingRows],
+  // These rows are lost without the crash, which is news.
+  [{ signature: '^recovery/' }, undefined, CRASH, losingRows],
+])('%j is held against the plainer signature, and gives %s', async (entry, name, sql, faulty) => {
+  const { knownBugs } = loadConfiguration(
+    configFile({ knownFailures: [{ name: 'ours', ...entry }] }),
+  );
+  const target = faulty();
+  const profile = { limits: 'postgres' } as const;
+  const subject = {
+    name: 'faulty',
+    target,
+    profile,
+    knownBugs,
+    unchecked: [],
+    knowsLanguage: true,
+  };
+  const trace = await traceOf(sql);
+  const original = { trace, finding: (await checkTrace(trace, target)).finding! };
+  const failures = new Failures(subject, { directory: scratchDirectory(), shrinkLimitMs: 60_000 });
+  expect((await failures.add(original)).failure.knownBug?.name).toBe(name);
+  expect((await identify(original, subject, 60_000))?.name).toBe(name);
 });

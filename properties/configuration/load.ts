@@ -67,10 +67,10 @@ function asKnownBug({ name, signature, sql = [] }: KnownFailure): KnownBug {
   return {
     name,
     affects: [],
-    signature,
-    // Shrinking keeps the signature, so it can tell nothing more unless the SQL counts.
-    ...(sql.length === 0 && { showsUnshrunk: true }),
-    matches: ({ trace }) => {
+    // The user's pattern is for the shrunk trace, whose signature may be plainer than the first.
+    signature: /./,
+    matches: ({ trace, finding }) => {
+      if (!signature.test(finding.signature)) return false;
       const script = traceToSql(trace);
       return sql.every((pattern) => pattern.test(script));
     },
