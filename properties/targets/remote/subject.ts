@@ -91,12 +91,18 @@ function describe(target: RemoteTarget, survey: Survey, crashCommand?: string): 
   const { version, release, mayCheckpoint, settings } = survey;
   const without: Feature[] = [];
   const walLevel = settings.get('wal_level')?.value;
-  const unchecked = [`settings that need a restart, such as a wal_level other than ${walLevel}`];
+  const unchecked = [
+    `settings that need a restart, such as a wal_level other than ${walLevel}`,
+    'small buffers, WAL consistency checking and forced parallel plans: no setting is varied',
+    'storage: no read through each index, no amcheck and no pg_visibility',
+    'leaks and damage that the server reports only in its log',
+    UNCHECKED.midStatement,
+  ];
   if (crashCommand === undefined) {
     without.push('crashes');
     unchecked.push('crashes: there is no --crash-command');
   } else {
-    unchecked.push('power loss, unless the crash command causes one', UNCHECKED.midStatement);
+    unchecked.push('power loss, unless the crash command causes one');
     if (isFragile(survey)) unchecked.push(`unflushed WAL beside unlogged tables: ${RUINOUS_BUG}`);
   }
   if (!mayCheckpoint) {

@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { InputError } from '../../../traces/errors.js';
 import { campaignTrace } from '../../campaign/trace.js';
 import { SECOND_METHOD, configFile, linesOf } from '../../configuration/file.testing.js';
+import { identify } from '../../known/identify.js';
 import { checkTrace } from '../../runner/check.js';
 import { scratchFile, traceOf } from '../../script.testing.js';
 import { openSubject, withSubject } from '../open.js';
@@ -41,11 +42,12 @@ test.each([
     expect(subject.profile.release).toBe(Number(version.slice(0, 2)));
     expect(subject.profile.without).toEqual(['crashes', 'checkpoint']);
     expect(subject.unchecked.join('\n')).toMatch(/restart[^]*no --crash-command[^]*CHECKPOINT/);
+    expect(subject.unchecked.join('\n')).toMatch(/index.*amcheck.*pg_visibility[^]*of a statement/);
     for (let index = 0; index < 4; index++) {
-      const result = await checkTrace(campaignTrace(subject, user, index), subject.target);
-      const signature = result.finding?.signature ?? '';
-      const isKnown = subject.knownBugs?.some((bug) => bug.signature.test(signature));
-      expect(isKnown ? '' : signature).toBe('');
+      const trace = campaignTrace(subject, user, index);
+      const { finding } = await checkTrace(trace, subject.target);
+      const bug = finding && (await identify({ trace, finding }, subject, 60_000));
+      expect(bug ? undefined : finding).toBeUndefined();
     }
   });
   expect(await server.leftovers()).toEqual([]);
