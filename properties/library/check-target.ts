@@ -4,10 +4,8 @@ import type { Feature } from '../../traces/generate/features.js';
 import { runCampaign } from '../campaign/campaign.js';
 import type { SavedFailure } from '../campaign/failure.js';
 import { Failures } from '../campaign/failures.js';
-import { describeFailure } from '../report/failure.js';
+import { describeWithAdvice } from '../report/failure.js';
 import { type Summary, summarise } from '../report/summary.js';
-import { command } from '../report/text.js';
-import { type Subject, flagsOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { type Target, checkedLack, subjectOf } from './target.js';
 
@@ -44,10 +42,10 @@ export async function checkTarget(target: Target, options: CampaignOptions): Pro
     seed,
     finished: (sofar) => sofar.traces >= traces || elapsedMs() >= timeMs,
     async onFailure(original, index) {
-      const { failure } = await failures.add(original);
+      const { failure } = await failures.add(original, index);
       const where = `trace ${index} of seed ${JSON.stringify(seed)} (bulkcheck ${VERSION})`;
       const heading = `${target.name} diverges from the model in ${where}.`;
-      throw new Error(`${heading}\n${describe(failure, subject)}`);
+      throw new Error(`${heading}\n${describe(failure, seed)}`);
     },
   });
   return summarise({ subject, seed, tally, failures: [], elapsedMs: elapsedMs() });
@@ -63,10 +61,10 @@ function refuseBadLimits(options: CampaignOptions): void {
   }
 }
 
-/** The command line cannot reach this target, so a call takes the place of its replay command. */
-function describe(failure: SavedFailure, subject: Subject): string {
-  return describeFailure(failure, subject).replace(
-    command('replay', ...flagsOf(subject), failure.sqlPath),
-    () => `await checkTrace(target, ${JSON.stringify(failure.sqlPath)});`,
-  );
+/** The command line cannot reach this target, so calls take the place of its commands. */
+function describe(failure: SavedFailure, seed: string): string {
+  return describeWithAdvice(failure, {
+    shrink: `call checkTarget with the seed ${JSON.stringify(seed)} and a greater shrinkTimeMs`,
+    replay: `await checkTrace(target, ${JSON.stringify(failure.sqlPath)});`,
+  });
 }

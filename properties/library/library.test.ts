@@ -57,6 +57,14 @@ test('a divergence rejects with the shrunk trace, and a call that replays it', a
   expect(await checkTrace(modelTarget(), path)).toBe('pass');
 });
 
+test('when shrinking runs out of time, the advice is an option and no command', async () => {
+  const wrong = modelTarget(() => ({ kind: 'error', sqlstate: 'XX000' }));
+  const options = { capabilities, seed: 's', out: scratchDirectory(), shrinkTimeMs: 0 };
+  const message = await checkTarget(wrong, options).then(String, String);
+  expect(message).toMatch(/ran out of time.*\n.*seed "s" and a greater shrinkTimeMs/);
+  expect(message).not.toContain('--target');
+});
+
 test.each([
   [{ capabilities: [] }, 'no capability loads rows'],
   [{ capabilities: ['insertSelect', 'ctas', 'crashes'] }, 'no capability loads rows'],

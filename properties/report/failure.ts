@@ -11,6 +11,15 @@ const MAX_SQL_LINES = 40;
 const MAX_LINE_LENGTH = 200;
 
 export function describeFailure(failure: SavedFailure, subject: Subject): string {
+  const commandTo = (name: string): string => command(name, ...flagsOf(subject), failure.sqlPath);
+  return describeWithAdvice(failure, { shrink: commandTo('shrink'), replay: commandTo('replay') });
+}
+
+/** The advice says how to go on shrinking the failure, and how to replay it. */
+export function describeWithAdvice(
+  failure: SavedFailure,
+  { shrink, replay }: { readonly shrink: string; readonly replay: string },
+): string {
   const sql = traceToSql(failure.trace).trimEnd().split('\n');
   const shown = sql.slice(0, MAX_SQL_LINES).map(printable);
   if (sql.length > shown.length) shown.push(`… and ${counted(sql.length - shown.length, 'line')}`);
@@ -23,14 +32,9 @@ export function describeFailure(failure: SavedFailure, subject: Subject): string
       (line) => `  ${line}`,
     ),
     '',
-    ...(failure.cutShort
-      ? [
-          'Shrinking ran out of time. To go on with it:',
-          `  ${command('shrink', ...flagsOf(subject), failure.sqlPath)}`,
-        ]
-      : []),
+    ...(failure.cutShort ? ['Shrinking ran out of time. To go on with it:', `  ${shrink}`] : []),
     `Saved as ${failure.jsonPath} and .sql. To replay it:`,
-    `  ${command('replay', ...flagsOf(subject), failure.sqlPath)}`,
+    `  ${replay}`,
     '',
   ].join('\n');
 }
