@@ -25,7 +25,7 @@ test('each check of storage finds a damaged file', async () => {
     const path = await fileOf(relation, fork);
     const before = readFileSync(path);
     await run(`${work} CHECKPOINT;\n-- @connection 1\nBEGIN; SELECT 1;`);
-    if (!work.startsWith('DELETE')) expect(await target.checkStorage('end')).toBeUndefined();
+    if (!work.startsWith('DELETE')) expect(await target.checkStorage('recovered')).toBeUndefined();
     writeFileSync(path, damage(readFileSync(path), before));
     await target.crash();
     return (await target.checkStorage('recovered'))?.property;

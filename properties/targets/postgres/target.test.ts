@@ -169,6 +169,26 @@ INSERT INTO u VALUES (1);`);
   expect((await checkTrace(await traceOf('SELECT 1;'), target)).insertRecords).toEqual({});
 });
 
+test('an error in dropping its relations is a finding of the trace that has made them', async () => {
+  const setUp = `
+    CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF 'stuck' IN (SELECT object_name FROM pg_event_trigger_dropped_objects()) THEN
+        RAISE 'it is stuck';
+      END IF;
+    END $$;
+    CREATE EVENT TRIGGER refuse ON sql_drop EXECUTE PROCEDURE refuse()`;
+  const { target } = await started({
+    customisation: { ...loadCustomisation(undefined), setUp: (session) => session.run(setUp) },
+  });
+  const findingOf = async (table: string) =>
+    (await checkTrace(await traceOf(`CREATE TABLE ${table} (k int);`), target)).finding;
+  expect(await findingOf('t')).toBeUndefined();
+  expect(await findingOf('stuck')).toMatchObject({
+    signature: 'physical/exception',
+    observed: { message: expect.stringContaining('cannot be dropped: it is stuck') },
+  });
+});
+
 test('dropped tables do not pile up in the catalogs', async () => {
   const { reset, run, ask } = await started();
   const columns = Array.from({ length: 100 }, (_, at) => `c${at} int`).join();

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import pg from 'pg';
 import { InputError } from '../../../traces/errors.js';
 import type { OperationOf, Statement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
@@ -47,7 +48,9 @@ export class PostgresTarget implements Target {
   private readonly customisation: Customisation;
   private cluster: Cluster | undefined;
   private configuration: Configuration = { server: [], session: [] };
-  private resets = 0;
+  private tidyings = 0;
+  /** Whether nothing has happened since the last trace's relations were dropped. */
+  private isTidy = false;
   private readonly sessions = new Sessions(
     () => this.connect(),
     async (connection, statement, outcome) => {
@@ -90,7 +93,8 @@ export class PostgresTarget implements Target {
     try {
       if (this.cluster) return await this.reuse(next);
     } catch {
-      // Whatever the last trace has done to the cluster is not this one's doing.
+      // A trace that ran to its end has answered for its own tidying. What one that was cut short
+      // has done to the cluster is not this one's doing.
       await this.close();
     }
     this.configuration = next;
@@ -135,6 +139,7 @@ export class PostgresTarget implements Target {
       if (when === 'end') {
         await this.census?.flush(writer);
         this.countRecords(cluster);
+        if (fault === undefined) await this.tidyAtEnd();
       }
       return fault;
     });
@@ -188,21 +193,39 @@ export class PostgresTarget implements Target {
   private async reuse(next: Configuration): Promise<void> {
     const cluster = this.running();
     const previous = this.configuration;
+    if (!this.isTidy) await this.tidy();
+    this.isTidy = false;
+    this.configuration = next;
+    if (!isDeepStrictEqual(previous, next)) await this.sessions.close();
+    if (!isDeepStrictEqual(previous.server, next.server)) await cluster.restart(next.server);
+    cluster.log.length = 0;
+  }
+
+  /** An access method or a patch may go wrong only as its relations are dropped. */
+  private async tidyAtEnd(): Promise<void> {
+    await this.tidy().catch((cause: unknown) => {
+      if (!(cause instanceof pg.DatabaseError) || cause.severity !== 'ERROR') throw cause;
+      throw new Error(`the trace's relations cannot be dropped: ${cause.message}`, { cause });
+    });
+    this.isTidy = true;
+  }
+
+  private async tidy(): Promise<void> {
     const writer = await this.sessions.rewind();
-    await writer.run(`DROP SCHEMA ${TRACE_SCHEMA} CASCADE; CREATE SCHEMA ${TRACE_SCHEMA}`);
-    const isSweepDue = ++this.resets % TRACES_PER_SWEEP === 0;
+    await writer.run(`
+      SET LOCAL lock_timeout = 0;
+      DROP SCHEMA ${TRACE_SCHEMA} CASCADE; CREATE SCHEMA ${TRACE_SCHEMA}`);
+    const isSweepDue = ++this.tidyings % TRACES_PER_SWEEP === 0;
     if (isSweepDue) await writer.run('VACUUM');
     // Recovery then replays one trace's WAL and no other's, so a finding repeats on a new cluster.
     await nudging(writer, this.release, writer.run('CHECKPOINT'));
-    this.configuration = next;
-    if (isSweepDue || !isDeepStrictEqual(previous, next)) await this.sessions.close();
-    if (!isDeepStrictEqual(previous.server, next.server)) await cluster.restart(next.server);
-    cluster.log.length = 0;
+    if (isSweepDue) await this.sessions.close();
   }
 
   /** After any failure the cluster is in doubt. It goes, and its log joins the finding. */
   private async watching<T>(work: (cluster: Cluster) => Promise<T>): Promise<T> {
     const cluster = this.running();
+    this.isTidy = false;
     try {
       const result = await work(cluster);
       throwIfUnwell(cluster.postmaster);
