@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { DONE } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
-import { findingOf } from '../runner/finding.js';
+import { findingOf, physicalFinding } from '../runner/finding.js';
 import { scratchFile, traceOf } from '../script.testing.js';
 import { FaultyTarget, hidingRows } from '../targets/faulty.testing.js';
 import { VERSION } from '../version.js';
@@ -47,6 +47,15 @@ test.each([
   for (const line of sql.split('\n\n')[0]?.split(/[\n\r\u2028]/) ?? []) {
     expect(line).toMatch(/^-- [a-z]+: /);
   }
+  expect(await traceOf(sql)).toEqual(trace);
+});
+
+test("a fault that an extension has found comes with the extension's call", async () => {
+  const trace = await traceOf('SELECT 1;');
+  const finding = physicalFinding(0, { property: 'bt-index-check', detail: 'i: ERROR XX002' });
+  const sql = reproducer({ trace, finding }, 'postgres');
+  expect(sql).toContain(`-- CREATE EXTENSION IF NOT EXISTS amcheck;
+-- SELECT NULL FROM public.bt_index_check('RELATION', true);`);
   expect(await traceOf(sql)).toEqual(trace);
 });
 

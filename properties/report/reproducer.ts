@@ -5,6 +5,7 @@ import { MODEL_RELEASE } from '../../traces/releases.js';
 import { statementToSql, traceToSql } from '../../traces/sql/write.js';
 import type { Assessment } from '../campaign/failure.js';
 import type { Counterexample } from '../shrink/shrink.js';
+import { heapCheckByHand } from '../targets/postgres/heap-checks.js';
 import { restartSettings, sessionSettings } from '../targets/server-settings.js';
 import { VERSION } from '../version.js';
 import { describeAssessment } from './assessment.js';
@@ -29,7 +30,7 @@ export function reproducer(
   ];
   const steps = ownSteps(failure);
   const script = traceToSql(trace, (index) => notesOn(index, failure));
-  const ending = steps.length > 0 ? ownStepsToSql(steps) : comments(lastNotes(failure));
+  const ending = steps.length > 0 ? ownStepsToSql(steps) : comments(lastNotes(failure, release));
   return `${comments(header)}\n${script}${ending}`;
 }
 
@@ -77,8 +78,15 @@ function byHand(operation: Operation): string[] {
 }
 
 /** For a check that the language cannot spell, and that `replay` would therefore refuse. */
-function lastNotes({ finding: { property, operation } }: Counterexample): string[] {
-  if (property === 'physical') return ['DIVERGES HERE, in the check of the storage named above.'];
+function lastNotes({ finding }: Counterexample, release = MODEL_RELEASE): string[] {
+  const { property, operation, signature } = finding;
+  if (property === 'physical') {
+    const sql = heapCheckByHand(signature.slice('physical/'.length), release);
+    return [
+      'DIVERGES HERE, in the check of the storage named above.',
+      ...(sql.length > 0 ? ['By hand, with the name from "observed" for RELATION:', ...sql] : []),
+    ];
+  }
   if (operation?.kind !== 'readSequence') return [];
   return [`DIVERGES HERE. By hand: ${statementToSql(operation)};`];
 }

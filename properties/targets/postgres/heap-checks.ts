@@ -72,3 +72,11 @@ export function uncheckedStorage(build: Build): string[] {
 export function heapChecksOf(build: Build): HeapCheck[] {
   return HEAP_CHECKS.filter((check) => !lack(check, build));
 }
+
+/** The SQL that makes a check in psql, if an extension makes it. */
+export function heapCheckByHand(property: string, release: number): string[] {
+  return HEAP_CHECKS.filter((check) => check.property === property).flatMap((check) => [
+    `CREATE EXTENSION IF NOT EXISTS ${check.extension};`,
+    `${check.query('public', release).replace(/\s+/g, ' ').replace('subject', "'RELATION'")};`,
+  ]);
+}
