@@ -3,6 +3,8 @@ import type { Operation } from '../../traces/language/operation.js';
 import { messageOf } from './evidence.js';
 import type { KnownBug } from './known-bug.js';
 
+const VALUES_LOGGED_AHEAD = 32;
+
 export const RECOVERY_BUGS: readonly KnownBug[] = [
   {
     name: 'aborted-unlogged-storage-stops-recovery',
@@ -22,6 +24,19 @@ export const RECOVERY_BUGS: readonly KnownBug[] = [
       settings.wal_level === 'minimal' &&
       operations[index]?.kind === 'crash' &&
       loadsInTransaction(operations.slice(0, index)),
+  },
+  {
+    name: 'skipped-wal-repeats-serial',
+    affects: [{ from: '13.0' }],
+    signature: /^recovery\/readSequence\/wrong-rows$/,
+    showsUnshrunk: true,
+    matches: ({ trace, finding: { expected, observed } }) => {
+      const [last, found] = [expected, observed].map((outcome) =>
+        outcome.kind === 'rows' ? Number(outcome.rows[0]?.[0] ?? NaN) : NaN,
+      );
+      // A sequence that was never used reads NULL, and losing even its first value is another bug.
+      return trace.settings.wal_level === 'minimal' && last! - found! <= VALUES_LOGGED_AHEAD;
+    },
   },
 ];
 
