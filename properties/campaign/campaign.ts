@@ -1,21 +1,17 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Trace } from '../../traces/language/trace.js';
-import { DEFAULT_CRASH_EFFORT } from '../crash/defaults.js';
-import { type Searched, searchCrashes } from '../crash/search.js';
-import { checkTrace } from '../runner/check.js';
 import type { Counterexample } from '../shrink/shrink.js';
 import type { Subject } from '../targets/subject.js';
+import { unlessAborted } from './abort.js';
+import { type Examined, type Plan, examine } from './examine.js';
 import { Tally } from './tally.js';
-import { campaignTrace } from './trace.js';
 
-export interface Campaign {
+export interface Campaign extends Plan {
   readonly subject: Subject;
-  readonly seed: string;
   /** Asked after each trace, so at least one runs. */
   readonly finished: (tally: Tally) => boolean;
   readonly keepGoing?: boolean;
-  /** How hard to search each trace for a bad crash, where the target allows. 0 is not at all. */
-  readonly crashEffort?: number;
+  /** Ends the campaign without waiting for the trace in hand. */
+  readonly signal?: AbortSignal;
   /**
    * Gets each failing trace, since bugs may share a signature, and says whether it is news, which
    * ends a campaign that does not keep going. It may use the target, as shrinking does. `searched`
@@ -29,32 +25,30 @@ export interface Campaign {
   readonly onProgress?: (tally: Tally) => void;
 }
 
-export async function runCampaign(campaign: Campaign): Promise<Tally> {
-  const { subject, seed } = campaign;
+/** Whoever examines the traces, they are taken in order, so the result does not depend on who. */
+export async function runCampaign(
+  campaign: Campaign,
+  traces: AsyncIterable<Examined> = examineInTurn(campaign),
+): Promise<Tally> {
   const tally = new Tally();
-  for (let index = 0; ; index++) {
-    const trace = campaignTrace(subject, seed, index);
-    const sightings = subject.probe?.restart();
-    const { result, failure } = await examine(trace, campaign, tally);
-    tally.add(trace, result, sightings);
+  for await (const { index, counts, failure, searched } of traces) {
+    tally.join(counts);
     campaign.onProgress?.(tally);
-
-    const searched = result.finding === undefined;
     const verdict = failure && (await campaign.onFailure(failure, index, searched));
-    if ((verdict === 'new' && !campaign.keepGoing) || campaign.finished(tally)) return tally;
-    // The engine never waits for anything, which would starve timers and output.
-    await setImmediate();
+    if ((verdict === 'new' && !campaign.keepGoing) || campaign.finished(tally)) break;
   }
+  return tally;
 }
 
-async function examine(
-  trace: Trace,
-  { subject, crashEffort: effort = DEFAULT_CRASH_EFFORT }: Campaign,
-  { crashStates }: Tally,
-): Promise<Pick<Searched, 'result' | 'failure'>> {
-  if (subject.engine && effort > 0) {
-    return searchCrashes(trace, subject.engine, { effort }, (digest) => crashStates.add(digest));
+async function* examineInTurn(campaign: Campaign): AsyncGenerator<Examined> {
+  for (let position = 0; ; position++) {
+    const examined = await unlessAborted(campaign.signal, async () => {
+      // The engine never waits for anything, which would starve timers, signals and output.
+      await setImmediate();
+      campaign.signal?.throwIfAborted();
+      return examine(campaign.subject, campaign, position);
+    });
+    if (examined === undefined) return;
+    yield examined;
   }
-  const result = await checkTrace(trace, subject.target);
-  return { result, failure: result.finding && { trace, finding: result.finding } };
 }

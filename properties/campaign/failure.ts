@@ -7,14 +7,15 @@ import { type KnownBug, recognise } from '../known/known-bug.js';
 import { reproducer } from '../report/reproducer.js';
 import { traceFingerprint } from '../runner/digest.js';
 import type { Counterexample } from '../shrink/shrink.js';
-import { type Limits, shrinkOn } from '../shrink/subject.js';
+import { type Limits, type Shrunk, shrinkOn } from '../shrink/subject.js';
 import { type Subject, titleOf } from '../targets/subject.js';
+import { interruptible, unlessAborted } from './abort.js';
 import { type Rerun, repeatsOnFresh, rerun } from './rerun.js';
 
 /** What has been learnt about a failure since it was found. */
 export interface Assessment {
   readonly knownBug?: KnownBug;
-  /** Set if shrinking ran out of time. */
+  /** Set if shrinking ran out of time, or was interrupted. */
   readonly cutShort?: boolean;
   /** Whether it failed again on a fresh target, if one was tried. */
   readonly reproduces?: boolean;
@@ -42,6 +43,8 @@ export interface SaveOptions {
   /** Opens the subject anew, for a rerun that owes nothing to earlier traces. */
   readonly reopen?: () => Promise<Subject>;
   readonly baseline?: Subject;
+  /** Ends shrinking and reruns at once. The smallest trace so far is saved. */
+  readonly signal?: AbortSignal;
 }
 
 /** Whether a failure is no news: it neither ends a campaign nor changes the exit status. */
@@ -61,7 +64,7 @@ export async function shrinkAndSave(
 export async function saveShrunk(
   original: Counterexample,
   subject: Subject,
-  { directory, baseline }: SaveOptions,
+  { directory, baseline, signal }: SaveOptions,
   limits: Limits,
 ): Promise<SavedFailure> {
   // The hash keeps one campaign from overwriting what another has found.
@@ -74,23 +77,42 @@ export async function saveShrunk(
 
   // Shrinking may be interrupted, or kill the target for good, and the finding must outlive that.
   const unshrunk = saveAnew(original);
-  const shrunk = await shrinkOn(subject, original, limits);
+  const shrunk = await shrinkUntilAborted(subject, original, limits, signal);
   const saved = saveAnew({
     ...shrunk,
     knownBug: recognise(subject.knownBugs ?? [], shrunk),
-    baseline: baseline && (await rerun(shrunk, baseline)),
+    baseline: baseline && (await unlessAborted(signal, () => rerun(shrunk, baseline))),
   });
   if (saved.jsonPath !== unshrunk.jsonPath) discard(unshrunk);
   return saved;
 }
 
+async function shrinkUntilAborted(
+  subject: Subject,
+  original: Counterexample,
+  limits: Limits,
+  signal: AbortSignal | undefined,
+): Promise<Shrunk> {
+  if (signal === undefined) return shrinkOn(subject, original, limits);
+  let best = original;
+  const suffices = (sofar: Counterexample): boolean => {
+    best = sofar;
+    return signal.aborted || limits.suffices?.(sofar) === true;
+  };
+  const shrunk = await unlessAborted(signal, () =>
+    shrinkOn(interruptible(subject), original, { ...limits, suffices }),
+  );
+  return shrunk ?? { ...best, cutShort: true };
+}
+
 export async function confirmed(
   failure: SavedFailure,
   subject: Subject,
-  { reopen }: SaveOptions,
+  { reopen, signal }: SaveOptions,
 ): Promise<SavedFailure> {
   if (reopen === undefined) return failure;
-  return save({ ...failure, reproduces: await repeatsOnFresh(failure, reopen) }, subject);
+  const reproduces = await unlessAborted(signal, () => repeatsOnFresh(failure, reopen));
+  return save({ ...failure, reproduces }, subject);
 }
 
 export function save(failure: SavedFailure, subject: Subject): SavedFailure {

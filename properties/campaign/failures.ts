@@ -2,6 +2,7 @@
 import { recognise, recogniseUnshrunk } from '../known/known-bug.js';
 import type { Counterexample } from '../shrink/shrink.js';
 import type { Subject } from '../targets/subject.js';
+import { unlessAborted } from './abort.js';
 import { allowanceMs } from './allowance.js';
 import {
   type SaveOptions,
@@ -20,6 +21,8 @@ type Group = SavedFailure & { readonly sightings: Sightings };
 export interface FailuresOptions extends SaveOptions {
   /** The length of a timed campaign, which then also limits shrinking. */
   readonly campaignMs?: number;
+  /** How many shards share the campaign's indexes. */
+  readonly shards?: number;
 }
 
 export interface Added {
@@ -51,14 +54,16 @@ export class Failures {
     const seen = bug && this.saved.find(({ knownBug }) => knownBug === bug);
     if (seen) return again(seen);
 
-    const onBaseline = options.baseline && (await rerun(original, options.baseline, 1)).result;
+    const { baseline, signal, shards = 1 } = options;
+    const onBaseline =
+      baseline && (await unlessAborted(signal, () => rerun(original, baseline, 1)))?.result;
     const alike = this.saved.filter(
       (group) =>
         bug === undefined &&
         isInBaseline(group) === (onBaseline === 'same') &&
         resembles(group, original),
     );
-    const presumed = this.presumedAmong(alike, index);
+    const presumed = this.presumedAmong(alike, index / shards);
     if (presumed) {
       presumed.sightings.presumed++;
       return again(presumed);
@@ -82,8 +87,8 @@ export class Failures {
    * The group to count a failure in without shrinking it. It is never a known bug's, which would
    * excuse the failure on its looks, and each group has its 2nd, 3rd, 5th, 9th… looked into.
    */
-  private presumedAmong(alike: readonly Group[], index: number): Group | undefined {
-    if (this.runsOnRepeats <= index * REPEAT_RUNS_PER_TRACE) return undefined;
+  private presumedAmong(alike: readonly Group[], traces: number): Group | undefined {
+    if (this.runsOnRepeats <= traces * REPEAT_RUNS_PER_TRACE) return undefined;
     const group = alike.find(({ knownBug, reproduces }) => !knownBug && reproduces !== false);
     return group && !Number.isInteger(Math.log2(group.sightings.count)) ? group : undefined;
   }

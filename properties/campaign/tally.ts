@@ -7,6 +7,25 @@ import { situationsOf } from '../situations/of-result.js';
 import type { Sightings } from '../targets/probe.js';
 import type { InsertRecords } from '../targets/target.js';
 
+const SUMS = [
+  'traces',
+  'operations',
+  'crashes',
+  'loads',
+  'successfulLoads',
+  'crossingLoads',
+] as const;
+
+/** What one trace or one shard adds to a tally, as plain data that can pass between threads. */
+export interface Counts extends Readonly<Record<(typeof SUMS)[number], number>> {
+  readonly insertRecords?: InsertRecords;
+  readonly crashStates: readonly string[];
+  readonly freedoms: ReadonlyMap<string, number>;
+  readonly situations: ReadonlyMap<string, number>;
+  readonly unsure: Readonly<Tally['unsure']>;
+  readonly digest: string;
+}
+
 /** What a campaign has covered. Every field is a sum or a union, so order plays no part. */
 export class Tally {
   traces = 0;
@@ -26,33 +45,60 @@ export class Tally {
   digest = EMPTY_DIGEST;
 
   add(trace: Trace, result: Result, sightings?: Sightings): void {
-    const { steps, unsure, reached } = result;
-    const ran = trace.operations.slice(0, reached);
-    this.traces++;
-    if (unsure) this.unsure[unsure.cause]++;
-    this.operations += ran.length;
-    this.crashes += ran.filter((operation) => operation.kind === 'crash').length;
-    this.loads += ran.filter(loadsRows).length;
-    for (const { operation, outcome, freedom } of steps) {
-      if (loadsRows(operation) && outcome.kind !== 'error') this.successfulLoads++;
-      if (freedom !== undefined) raise(this.freedoms, freedom, 1);
-    }
-    for (const name of situationsOf(result)) raise(this.situations, name, 1);
-    for (const [name, count] of sightings?.situations ?? []) raise(this.situations, name, count);
-    this.crossingLoads += sightings?.crossingLoads ?? 0;
-    for (const state of sightings?.crashStates ?? []) this.crashStates.add(state);
-    if (result.insertRecords) this.addRecords(result.insertRecords);
-    this.digest = combineDigests(this.digest, digestOf(trace, result));
+    this.join(countsOf(trace, result, sightings));
+  }
+
+  join(counts: Counts): void {
+    for (const sum of SUMS) this[sum] += counts[sum];
+    this.unsure.hazard += counts.unsure.hazard;
+    this.unsure.freedom += counts.unsure.freedom;
+    for (const [name, count] of counts.freedoms) raise(this.freedoms, name, count);
+    for (const [name, count] of counts.situations) raise(this.situations, name, count);
+    for (const state of counts.crashStates) this.crashStates.add(state);
+    if (counts.insertRecords) this.addRecords(counts.insertRecords);
+    this.digest = combineDigests(this.digest, counts.digest);
   }
 
   private addRecords(records: InsertRecords): void {
-    const totals = (this.insertRecords ??= {});
+    const totals = new Map(Object.entries(this.insertRecords ?? {}));
     for (const [statement, { INSERT, MULTI_INSERT }] of Object.entries(records)) {
-      const total = (totals[statement] ??= { INSERT: 0, MULTI_INSERT: 0 });
+      const total = totals.get(statement) ?? { INSERT: 0, MULTI_INSERT: 0 };
       total.INSERT += INSERT;
       total.MULTI_INSERT += MULTI_INSERT;
+      totals.set(statement, total);
     }
+    this.insertRecords = Object.fromEntries(totals);
   }
+}
+
+/** `searchedStates` are the disk images that a crash search has recovered. */
+export function countsOf(
+  trace: Trace,
+  result: Result,
+  sightings?: Sightings,
+  searchedStates: readonly string[] = [],
+): Counts {
+  const { steps, unsure, reached } = result;
+  const ran = trace.operations.slice(0, reached);
+  const loads = steps.filter(({ operation }) => loadsRows(operation));
+  const freedoms = new Map<string, number>();
+  for (const { freedom } of steps) if (freedom !== undefined) raise(freedoms, freedom, 1);
+  const situations = new Map(sightings?.situations);
+  for (const name of situationsOf(result)) raise(situations, name, 1);
+  return {
+    traces: 1,
+    operations: ran.length,
+    crashes: ran.filter((operation) => operation.kind === 'crash').length,
+    loads: ran.filter(loadsRows).length,
+    successfulLoads: loads.filter(({ outcome }) => outcome.kind !== 'error').length,
+    crossingLoads: sightings?.crossingLoads ?? 0,
+    insertRecords: result.insertRecords,
+    crashStates: [...(sightings?.crashStates ?? []), ...searchedStates],
+    freedoms,
+    situations,
+    unsure: { hazard: 0, freedom: 0, ...(unsure && { [unsure.cause]: 1 }) },
+    digest: digestOf(trace, result),
+  };
 }
 
 function raise(counts: Map<string, number>, name: string, by: number): void {

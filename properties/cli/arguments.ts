@@ -1,13 +1,25 @@
 /** Parsers for the values of flags. */
 import { InvalidArgumentError } from 'commander';
 import { ALL_FEATURES, type Feature } from '../../traces/generate/features.js';
+import { MAX_SHARDS, type Shard } from '../campaign/shard.js';
 
-export function integerFrom(min: number): (text: string) => number {
+export function integerFrom(min: number, max = Infinity): (text: string) => number {
   return (text) => {
     const value = Number(text);
-    if (/^\d+$/.test(text) && Number.isSafeInteger(value) && value >= min) return value;
-    throw new InvalidArgumentError(`Expected a whole number, ${min} or more.`);
+    if (/^\d+$/.test(text) && Number.isSafeInteger(value) && value >= min && value <= max)
+      return value;
+    const range = max === Infinity ? `${min} or more` : `from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Expected a whole number, ${range}.`);
   };
+}
+
+/** N/N is another name for 0/N, so that a matrix that counts from 1 covers the campaign too. */
+export function shard(text: string): Shard {
+  const [, index = NaN, count = NaN] = /^(\d+)\/(\d+)$/.exec(text)?.map(Number) ?? [];
+  if (count >= 1 && count <= MAX_SHARDS && index <= count) return { index: index % count, count };
+  throw new InvalidArgumentError(
+    `Expected I/N, such as 0/4, with I no more than N, and N from 1 to ${MAX_SHARDS}.`,
+  );
 }
 
 const UNITS_MS = new Map([

@@ -2,12 +2,14 @@
 import { Command, Option } from 'commander';
 import { DEFAULT_CRASH_EFFORT, DEFAULT_OUTCOMES } from '../crash/defaults.js';
 import { VERSION } from '../version.js';
-import { durationMs, features, integerFrom, nonEmpty } from './arguments.js';
+import { durationMs, features, integerFrom, nonEmpty, shard } from './arguments.js';
 import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
 import type { ExitStatus } from './exit.js';
 import { addPlanting } from './planting.js';
 import type { InspectOptions } from './inspect.js';
+import { MAX_JOBS, jobsFor } from './jobs.js';
+import type { MergeOptions } from './merge.js';
 import type { ReplayOptions } from './replay.js';
 import type { RunOptions } from './run.js';
 import type { ShrinkOptions } from './shrink.js';
@@ -72,7 +74,7 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .exitOverride()
     .addHelpText(
       'after',
-      '\nExit status: 0 conforms, 1 diverges, 2 bad usage or input, 3 the target could not be run.',
+      '\nExit status: 0 conforms, 1 diverges, 2 bad usage or input, 3 the target could not be run,\n130 interrupted by Ctrl-C, 143 by SIGTERM.',
     );
 
   onTarget(root, 'run', 'impl')
@@ -104,13 +106,33 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       `about how many recoveries to spend on each of the engine's traces (default: ${DEFAULT_CRASH_EFFORT})`,
       integerFrom(0),
     )
+    .option(
+      '--jobs <n>',
+      'how many traces to check at once (default: one a core, but 1 for postgres://…)',
+      integerFrom(1, MAX_JOBS),
+    )
+    .option(
+      '--shard <i/n>',
+      'check only part I of N, counted from 0 (N/N is 0/N); needs --seed',
+      shard,
+    )
     .option('--keep-going', 'go on after a failure, and save one of each kind')
     .addOption(out())
     .addOption(shrinkTime())
     .addOption(json())
     .action(async (options: RunOptions) => {
       const { run } = await import('./run.js');
-      exitWith(await run(options));
+      exitWith(await run({ ...options, jobs: jobsFor(options) }));
+    });
+
+  root
+    .command('merge')
+    .description("join the reports of a campaign's shards, and say if one is missing")
+    .argument('<report...>', 'what run --shard I/N --json has printed')
+    .addOption(json())
+    .action(async (paths: string[], options: MergeOptions) => {
+      const { merge } = await import('./merge.js');
+      exitWith(merge(paths, options));
     });
 
   onTarget(root, 'replay', 'impl')

@@ -1,23 +1,30 @@
 import { randomBytes } from 'node:crypto';
+import { InputError } from '../../traces/errors.js';
 import { type BaselineFlags, withBaseline } from '../campaign/baseline.js';
 import { runCampaign } from '../campaign/campaign.js';
+import type { Plan } from '../campaign/examine.js';
 import { isExcused } from '../campaign/failure.js';
 import { Failures } from '../campaign/failures.js';
+import { type Shard, WHOLE, shareOf } from '../campaign/shard.js';
 import type { Tally } from '../campaign/tally.js';
-import { describeFailure } from '../report/failure.js';
 import { describeGroups } from '../report/groups.js';
-import { type Summary, describeSummary, summarise } from '../report/summary.js';
-import { command, counted, oneLine } from '../report/text.js';
+import { type RunReport, describeSummary, summarise } from '../report/summary.js';
+import { counted, oneLine } from '../report/text.js';
 import { openSubject, withSubject } from '../targets/open.js';
-import { type Subject, engineOf, flagsOf, titleOf } from '../targets/subject.js';
+import { type Subject, engineOf, titleOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
+import { announcing } from './announce.js';
+import { campaignFlags } from './campaign-flags.js';
 import { EXIT, type ExitStatus } from './exit.js';
+import { withInterruption } from './interruption.js';
 import { outputFor } from './output.js';
+import type { Pool } from './pool.js';
 import { Progress } from './progress.js';
 import type { ShrinkOptions } from './shrink.js';
 
 export interface RunOptions extends ShrinkOptions, BaselineFlags {
   readonly seed?: string;
+  /** Of the whole campaign, in all its shards. */
   readonly traces: number;
   /** In milliseconds. It takes the place of `traces`. */
   readonly time?: number;
@@ -25,32 +32,77 @@ export interface RunOptions extends ShrinkOptions, BaselineFlags {
   readonly crashStates?: number;
   readonly crashEffort?: number;
   readonly keepGoing?: boolean;
+  readonly jobs?: number;
+  readonly shard?: Shard;
+  /** The bug that this copy of the engine has. */
+  readonly plant?: string;
 }
 
-export function run(options: RunOptions): Promise<ExitStatus> {
+interface Run {
+  readonly subject: Subject;
+  readonly baseline: Subject | undefined;
+  readonly plan: Plan;
+  /** This shard's share, or Infinity if something else ends the campaign. */
+  readonly traces: number;
+  readonly jobs: number;
+  readonly flags: RunReport['flags'];
+  readonly signal: AbortSignal;
+  readonly pool?: Pool;
+}
+
+export async function run(options: RunOptions): Promise<ExitStatus> {
+  const traces = tracesOf(options);
+  const jobs = Math.min(options.jobs ?? 1, traces);
+  const { seed = randomBytes(4).toString('hex'), shard, crashEffort } = options;
+  const plan = { seed, shard, crashEffort };
+  // With a pool, this subject only shrinks.
   return withSubject(options.target, { ...options, probed: true }, (subject) =>
-    withBaseline(options, (baseline) => runOn(subject, baseline, options)),
+    withBaseline(options, async (baseline) => {
+      if (options.crashStates !== undefined) engineOf(subject, '--crash-states');
+      if (crashEffort) engineOf(subject, '--crash-effort');
+      const flags = await campaignFlags(options, subject, baseline);
+      const pooling = jobs > 1 ? await import('./pool.js') : undefined;
+      let pool: Pool | undefined;
+      return withInterruption((signal) => {
+        pool = pooling && new pooling.Pool(jobs, options, plan, signal);
+        return runOn({ subject, baseline, plan, traces, jobs, flags, signal, pool }, options);
+      }).finally(() => pool?.close());
+    }),
   );
 }
 
-async function runOn(
-  subject: Subject,
-  baseline: Subject | undefined,
-  options: RunOptions,
-): Promise<ExitStatus> {
-  if (options.crashStates !== undefined) engineOf(subject, '--crash-states');
-  if (options.crashEffort) engineOf(subject, '--crash-effort');
-  const { say, result } = outputFor(options);
-  const seed = options.seed ?? randomBytes(4).toString('hex');
-  say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, target ${titleOf(subject)})`);
+function tracesOf({ traces, time, crashStates, shard, seed }: RunOptions): number {
+  if (shard && seed === undefined) {
+    throw new InputError('--shard: every shard needs the same --seed, and none is given');
+  }
+  if (time !== undefined || crashStates !== undefined) return Infinity;
+  if (shard && shard.count > traces) {
+    const problem = `${counted(traces, 'trace')} cannot fill ${shard.count} shards`;
+    throw new InputError(`--shard: ${problem}; --traces counts those of the whole campaign`);
+  }
+  return shareOf(shard ?? WHOLE, traces);
+}
+
+async function runOn(setting: Run, options: RunOptions): Promise<ExitStatus> {
+  const { subject, baseline, plan, traces, jobs, flags, signal, pool } = setting;
+  const { seed, shard = WHOLE } = plan;
+  const output = outputFor(options);
+  const progress = new Progress();
+  const say = (text: string): void => {
+    progress.hide();
+    output.say(text);
+  };
+  const part = plan.shard ? `, shard ${shard.index}/${shard.count}` : '';
+  say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, target ${titleOf(subject)}${part})`);
+  // The clock starts once the subjects are open, however many there are.
+  await pool?.ready();
 
   const startMs = performance.now();
   const elapsedMs = (): number => performance.now() - startMs;
   const fractionDone = (sofar: Tally): number => {
-    const { traces, time, crashStates } = options;
-    if (time === undefined && crashStates === undefined) return sofar.traces / traces;
+    const { time, crashStates = Infinity } = options;
     const ofTime = time === undefined ? 0 : elapsedMs() / time;
-    return Math.max(ofTime, sofar.crashStates.size / (crashStates ?? Infinity));
+    return Math.max(ofTime, sofar.traces / traces, sofar.crashStates.size / crashStates);
   };
   const failures = new Failures(subject, {
     directory: options.out,
@@ -58,59 +110,33 @@ async function runOn(
     campaignMs: options.time,
     reopen: () => openSubject(options.target, options),
     baseline,
+    shards: shard.count,
+    signal,
   });
-  const signatures = new Set<string>();
-  const progress = new Progress();
-
-  const tally = await runCampaign({
-    subject,
-    seed,
-    keepGoing: options.keepGoing,
-    crashEffort: options.crashEffort,
-    finished: (sofar) => fractionDone(sofar) >= 1,
-    onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
-    async onFailure(original, index, searched) {
-      const { signature } = original.finding;
-      const announce = (): void => {
-        progress.hide();
-        say(
-          `\nTrace ${index} diverges after ${(foundMs / 1000).toFixed(1)} s: ${oneLine(signature)}`,
-        );
-        const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
-        // The seed gives the trace without the crash that the search has added.
-        if (!searched) say(`  ${command('replay', ...flags)}`);
-      };
-      const foundMs = elapsedMs();
-      // A signature's first failure is told before the wait for shrinking, and a repeat not at all.
-      const isFirst = !signatures.has(signature);
-      signatures.add(signature);
-      if (isFirst) announce();
-      const { failure, repeats } = await failures.add(original, index);
-      if (!isFirst && !repeats) announce();
-      if (!repeats) say(describeFailure(failure, subject));
-      else if (isFirst) say(`The same as ${oneLine(failure.knownBug?.name ?? failure.sqlPath)}.`);
-      return isExcused(failure) ? 'known' : 'new';
+  const tally = await runCampaign(
+    {
+      ...plan,
+      subject,
+      signal,
+      keepGoing: options.keepGoing,
+      finished: (sofar) => fractionDone(sofar) >= 1,
+      onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
+      onFailure: announcing(failures, { subject, seed, say, elapsedMs }),
     },
-  }).finally(() => progress.hide());
+    pool?.examined(traces),
+  ).finally(() => progress.hide());
 
-  const summary = summarise({
-    subject,
-    seed,
-    tally,
-    failures: failures.saved,
-    elapsedMs: elapsedMs(),
-  });
-  if (failures.saved.length > 0) say(describeGroups(failures.saved));
-  if (!options.json) say(describeAgainstBaseline(summary));
-  result(summary);
-  return failures.saved.every(isExcused) ? EXIT.ok : EXIT.diverges;
-}
-
-/** What the baseline has too is no part of the verdict. */
-function describeAgainstBaseline(summary: Summary): string {
-  const failures = summary.failures.filter(({ known, baseline }) => known || baseline !== 'same');
-  const text = describeSummary({ ...summary, failures });
-  const shared = summary.failures.length - failures.length;
-  if (shared === 0) return text;
-  return `${text} That leaves aside ${counted(shared, 'failure')} that the baseline has too.`;
+  const { saved } = failures;
+  const report: RunReport = {
+    ...summarise({ subject, seed, tally, failures: saved, elapsedMs: elapsedMs() }),
+    interrupted: signal.aborted,
+    shard,
+    flags,
+    jobs,
+    peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
+  };
+  if (saved.length > 0) say(describeGroups(saved));
+  if (!options.json) say(describeSummary(report));
+  output.result(report);
+  return saved.every(isExcused) ? EXIT.ok : EXIT.diverges;
 }

@@ -1,4 +1,5 @@
 import type { SavedFailure } from '../campaign/failure.js';
+import type { Shard } from '../campaign/shard.js';
 import type { Tally } from '../campaign/tally.js';
 import type { Unsure } from '../runner/unsure.js';
 import type { Subject } from '../targets/subject.js';
@@ -6,9 +7,9 @@ import type { InsertRecords } from '../targets/target.js';
 import { VERSION } from '../version.js';
 import { type FailureJson, failureJson } from './failure.js';
 import { describeSituations } from './situations.js';
-import { counted, number } from './text.js';
+import { counted, number, oneLine } from './text.js';
 
-/** The result of a campaign, as `run --json` prints it. */
+/** The result of a campaign. */
 export interface Summary {
   readonly version: string;
   readonly target: string;
@@ -36,6 +37,24 @@ export interface Summary {
   readonly failures: readonly FailureJson[];
 }
 
+/** As `run --json` prints it. */
+export interface RunReport extends Summary {
+  readonly interrupted: boolean;
+  readonly shard: Shard;
+  /** Those on which the shards of one campaign agree. */
+  readonly flags: Readonly<Record<string, string>>;
+  readonly jobs: number;
+  /** Of our process with all its threads, without servers or adapters. */
+  readonly peakMemoryBytes: number;
+}
+
+/** A summary, with what a run or a merge may have to add. */
+interface Described extends Summary {
+  readonly interrupted?: boolean;
+  readonly crashStatesAtMost?: number;
+  readonly problems?: readonly string[];
+}
+
 interface Finished {
   readonly subject: Subject;
   readonly seed: string;
@@ -50,6 +69,17 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
     target: subject.name,
     serverVersion: subject.serverVersion,
     seed,
+    ...totalsOf(tally, subject.probe !== undefined),
+    unchecked: subject.unchecked,
+    seconds: Math.round(elapsedMs) / 1000,
+    failures: failures.map(failureJson),
+  };
+}
+
+type Totals = Pick<Summary, keyof Summary & keyof Tally>;
+
+export function totalsOf(tally: Tally, probed: boolean): Totals {
+  return {
     traces: tally.traces,
     unsure: tally.unsure,
     operations: tally.operations,
@@ -57,25 +87,29 @@ export function summarise({ subject, seed, tally, failures, elapsedMs }: Finishe
     crashStates: tally.crashStates.size,
     loads: tally.loads,
     successfulLoads: tally.successfulLoads,
-    crossingLoads: subject.probe ? tally.crossingLoads : null,
+    crossingLoads: probed ? tally.crossingLoads : null,
     insertRecords: tally.insertRecords ? byName(Object.entries(tally.insertRecords)) : null,
     freedoms: byName([...tally.freedoms]),
     situations: byName([...tally.situations]),
-    unchecked: subject.unchecked,
-    seconds: Math.round(elapsedMs) / 1000,
     digest: tally.digest,
-    failures: failures.map(failureJson),
   };
+}
+
+/** Neither a known bug nor one that the baseline has too is part of the verdict. */
+export function isNews({ known, baseline }: FailureJson): boolean {
+  return !known && baseline !== 'same';
 }
 
 function byName<T>(entries: [string, T][]): Record<string, T> {
   return Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-export function describeSummary(summary: Summary): string {
+export function describeSummary(summary: Described): string {
   const { traces, operations, loads, crossingLoads, unsure, failures } = summary;
   const known = failures.flatMap(({ bug }) => bug ?? []);
-  const news = failures.length - known.length;
+  const { crashStates, crashStatesAtMost: atMost = crashStates } = summary;
+  const states = number(crashStates) + (atMost > crashStates ? ` to ${number(atMost)}` : '');
+  const ending = summary.interrupted ? ', interrupted' : '';
   const share = (part: number): string => `${((100 * part) / Math.max(loads, 1)).toFixed(1)}%`;
   const probed = crossingLoads !== null;
   const freedoms = Object.entries(summary.freedoms).map(([name, uses]) => {
@@ -85,15 +119,18 @@ export function describeSummary(summary: Summary): string {
     return `${statement}: ${number(counts.INSERT)} INSERT, ${number(counts.MULTI_INSERT)} MULTI_INSERT`;
   });
   const rows = [
-    row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s`),
+    row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s${ending}`),
     row(
       'no verdict',
       `${number(unsure.hazard)} differ after a statement with no one right answer`,
       `${number(unsure.freedom)} leave the language through a freedom`,
     ),
-    row('operations', `${number(operations)}, ${(operations / traces).toFixed(1)} a trace`),
+    row(
+      'operations',
+      `${number(operations)}, ${(operations / Math.max(traces, 1)).toFixed(1)} a trace`,
+    ),
     row('crashes', number(summary.crashes)),
-    probed ? row('crash states', `${number(summary.crashStates)} distinct disk images`) : [],
+    probed ? row('crash states', `${states} distinct disk images`) : [],
     row('loads', `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`),
     probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
     row('WAL records', ...records),
@@ -102,14 +139,27 @@ export function describeSummary(summary: Summary): string {
     row('known bugs', ...known),
     row('not checked', ...summary.unchecked),
     row('digest', summary.digest),
+    row('incomplete', ...(summary.problems ?? [])),
   ];
+  return ['', ...rows.flat(), '', verdictOn(summary)].map(oneLine).join('\n');
+}
+
+function verdictOn(summary: Described): string {
+  const { target, unsure, failures, interrupted, problems = [] } = summary;
+  const known = failures.filter((failure) => failure.known).length;
+  const news = failures.filter(isNews).length;
+  const shared = failures.length - known - news;
+  const aside =
+    shared > 0 ? ` That leaves aside ${counted(shared, 'failure')} that the baseline has too.` : '';
+  if (news > 0)
+    return `FAIL: ${target} diverges from the model in ${counted(news, 'way')}.${aside}`;
+  const exception = known > 0 ? `, apart from ${counted(known, 'known bug')}` : '';
+  if (interrupted || problems.length > 0) {
+    const heading = problems.length > 0 ? 'INCOMPLETE' : 'INTERRUPTED';
+    return `${heading}: no verdict. So far ${target} has not diverged${exception}.${aside}`;
+  }
   const scope = unsure.hazard + unsure.freedom > 0 ? 'every trace with a verdict' : 'every trace';
-  const exception = known.length > 0 ? `, apart from ${counted(known.length, 'known bug')}` : '';
-  const verdict =
-    news === 0
-      ? `PASS: ${summary.target} agrees with the model on ${scope}${exception}.`
-      : `FAIL: ${summary.target} diverges from the model in ${counted(news, 'way')}.`;
-  return ['', ...rows.flat(), '', verdict].join('\n');
+  return `PASS: ${target} agrees with the model on ${scope}${exception}.${aside}`;
 }
 
 function row(label: string, ...values: string[]): string[] {

@@ -1,0 +1,44 @@
+/** The work on one trace, which any thread or machine can do. */
+import { DEFAULT_CRASH_EFFORT } from '../crash/defaults.js';
+import { searchCrashes } from '../crash/search.js';
+import { checkTrace } from '../runner/check.js';
+import type { Counterexample } from '../shrink/shrink.js';
+import type { Subject } from '../targets/subject.js';
+import { type Shard, WHOLE, indexAt } from './shard.js';
+import { type Counts, countsOf } from './tally.js';
+import { campaignTrace } from './trace.js';
+
+export interface Plan {
+  readonly seed: string;
+  readonly shard?: Shard;
+  /** How hard to search each trace for a bad crash, where the target allows. 0 is not at all. */
+  readonly crashEffort?: number;
+}
+
+export interface Examined {
+  readonly index: number;
+  readonly counts: Counts;
+  readonly failure?: Counterexample;
+  /** Whether the trace fails only with the crash that a search has added. */
+  readonly searched: boolean;
+}
+
+/** `position` counts the shard's own traces. */
+export async function examine(subject: Subject, plan: Plan, position: number): Promise<Examined> {
+  const { seed, shard = WHOLE, crashEffort: effort = DEFAULT_CRASH_EFFORT } = plan;
+  const index = indexAt(shard, position);
+  const trace = campaignTrace(subject, seed, index);
+  const sightings = subject.probe?.restart();
+  const states: string[] = [];
+  const { result, failure } =
+    subject.engine && effort > 0
+      ? await searchCrashes(trace, subject.engine, { effort }, (digest) => states.push(digest))
+      : { result: await checkTrace(trace, subject.target), failure: undefined };
+  const { finding } = result;
+  return {
+    index,
+    counts: countsOf(trace, result, sightings, states),
+    failure: finding ? { trace, finding } : failure,
+    searched: finding === undefined,
+  };
+}

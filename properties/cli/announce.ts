@@ -1,0 +1,40 @@
+/** What the terminal is told as a campaign's failures come in. */
+import type { Campaign } from '../campaign/campaign.js';
+import { isExcused } from '../campaign/failure.js';
+import type { Failures } from '../campaign/failures.js';
+import { describeFailure } from '../report/failure.js';
+import { command, oneLine } from '../report/text.js';
+import { type Subject, flagsOf } from '../targets/subject.js';
+
+interface Scene {
+  readonly subject: Subject;
+  readonly seed: string;
+  readonly say: (text: string) => void;
+  readonly elapsedMs: () => number;
+}
+
+export function announcing(
+  failures: Failures,
+  { subject, seed, say, elapsedMs }: Scene,
+): Campaign['onFailure'] {
+  const signatures = new Set<string>();
+  return async (original, index, searched) => {
+    const { signature } = original.finding;
+    const seconds = (elapsedMs() / 1000).toFixed(1);
+    const announce = (): void => {
+      say(`\nTrace ${index} diverges after ${seconds} s: ${oneLine(signature)}`);
+      const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
+      // The seed gives the trace without the crash that the search has added.
+      if (!searched) say(`  ${command('replay', ...flags)}`);
+    };
+    // A signature's first failure is told before the wait for shrinking, and a repeat not at all.
+    const isFirst = !signatures.has(signature);
+    signatures.add(signature);
+    if (isFirst) announce();
+    const { failure, repeats } = await failures.add(original, index);
+    if (!isFirst && !repeats) announce();
+    if (!repeats) say(describeFailure(failure, subject));
+    else if (isFirst) say(`The same as ${oneLine(failure.knownBug?.name ?? failure.sqlPath)}.`);
+    return isExcused(failure) ? 'known' : 'new';
+  };
+}
