@@ -1,12 +1,16 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
+import { findingOf } from '../runner/finding.js';
+import { traceOf } from '../script.testing.js';
 import { withSubject } from '../targets/open.js';
 import { needsPostgres } from '../targets/postgres/server.testing.js';
 import { KNOWN_BUGS } from './bugs.js';
 import { identify } from './identify.js';
+import { recognise } from './known-bug.js';
 
 const CORPUS = join(import.meta.dirname, '../../traces/corpus');
 /** A bug of recovery needs the crash to come before the WAL writer's next flush, which is a race. */
@@ -17,6 +21,38 @@ test('the known bugs and the saved minimal traces go together', () => {
     /^known\/.*\.sql$/.test(path),
   );
   expect(saved.sort()).toEqual(KNOWN_BUGS.map(({ name }) => `known/${name}.sql`).sort());
+});
+
+test('a near miss of a bug that current releases have is not excused', async () => {
+  const nameFor = async (script: string, expected: Outcome, observed: Outcome) => {
+    const trace = await traceOf(script);
+    const index = trace.operations.length - 1;
+    const operation = trace.operations[index];
+    const finding = findingOf({ property: 'outcome', index, operation, expected, observed });
+    return recognise(KNOWN_BUGS, { trace, finding })?.name;
+  };
+  const attach = (into: string) =>
+    nameFor(
+      `CREATE TABLE p (k int) PARTITION BY LIST (k); CREATE TABLE rest PARTITION OF p DEFAULT;
+      CREATE TABLE one (k int); INSERT INTO ${into};
+      ALTER TABLE p ATTACH PARTITION one FOR VALUES IN (1, NULL);`,
+      { kind: 'error', sqlstate: '23514' },
+      DONE,
+    );
+  expect(await attach('rest VALUES (1)')).toBe('attach-leaves-claimed-rows-in-default');
+  expect(await attach('one VALUES (9)')).toBeUndefined();
+
+  const copy = (count: number) =>
+    nameFor(
+      `CREATE VIEW v AS SELECT 0 AS k;
+      CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
+      CREATE TRIGGER g INSTEAD OF INSERT ON v FOR EACH ROW EXECUTE FUNCTION f();
+      COPY v FROM STDIN;\n1\n\\.\n`,
+      { kind: 'count', count: 0 },
+      { kind: 'count', count },
+    );
+  expect(await copy(1)).toBe('copy-counts-skipped-view-rows');
+  expect(await copy(2)).toBeUndefined();
 });
 
 describe.each(KNOWN_BUGS)('$name', (bug) => {

@@ -19,8 +19,16 @@ export const COPY_BUGS: readonly KnownBug[] = [
     affects: [{ from: '10.0' }],
     signature: /^outcome\/copy\/count-too-high$/,
     showsUnshrunk: true,
-    matches: (failure) =>
-      tableLoadedBy(failure)?.triggers.some(({ timing }) => timing === 'insteadOf') === true,
+    matches: (failure) => {
+      const { operation, observed } = failure.finding;
+      if (operation?.kind !== 'copy' || operation.data.kind !== 'inline') return false;
+      const lines = operation.data.bytes.toString('latin1').match(/[^\r\n]*(\r\n?|\n)|[^\r\n]+$/g);
+      return (
+        observed.kind === 'count' &&
+        observed.count <= (lines?.length ?? 0) &&
+        tableLoadedBy(failure)?.triggers.some(({ timing }) => timing === 'insteadOf') === true
+      );
+    },
   },
   {
     name: 'copy-where-reads-generated-column',

@@ -5,14 +5,18 @@ import { newColumnsOf } from '../../traces/language/new-columns.js';
 import { type Operation, type Statement, isStatement } from '../../traces/language/operation.js';
 import type { Counterexample } from '../shrink/shrink.js';
 
-/** The catalog that the diverging operation met. */
-export function catalogAt({ trace, finding }: Counterexample): Catalog {
+/** The state that the diverging operation met. */
+export function modelAt({ trace, finding }: Counterexample): Model {
   const model = new Model();
   for (const operation of trace.operations.slice(0, finding.index)) {
     if (isStatement(operation)) model.execute(operation);
     else if (operation.kind === 'crash') model.crash();
   }
-  return model.catalog;
+  return model;
+}
+
+export function catalogAt(failure: Counterexample): Catalog {
+  return modelAt(failure).catalog;
 }
 
 export function tableLoadedBy(failure: Counterexample): Table | undefined {

@@ -1,6 +1,7 @@
 /** Known bugs of partitioned tables. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Catalog, Table } from '../../traces/binder/catalog.js';
-import { catalogAt } from './evidence.js';
+import { catalogAt, modelAt } from './evidence.js';
 import type { KnownBug } from './known-bug.js';
 
 export const PARTITION_BUGS: readonly KnownBug[] = [
@@ -13,9 +14,11 @@ export const PARTITION_BUGS: readonly KnownBug[] = [
       const { operation } = failure.finding;
       if (operation?.kind !== 'attachPartition' || operation.bound.kind !== 'list') return false;
       const { values } = operation.bound;
-      const { tables } = catalogAt(failure);
-      const hasDefault = defaultPartitionOf(tables, tables.get(operation.parent)!) !== undefined;
-      return hasDefault && values.length > 1 && values.some(({ kind }) => kind === 'null');
+      if (values.length < 2 || !values.some(({ kind }) => kind === 'null')) return false;
+      // With the new partition's own rows gone, only the default partition's can be to blame.
+      const model = modelAt(failure);
+      model.execute({ kind: 'delete', table: operation.table });
+      return isDeepStrictEqual(model.execute(operation).outcome, failure.finding.expected);
     },
   },
   {
