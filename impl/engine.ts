@@ -18,7 +18,7 @@ import { DiskError } from './disk/disk-error.js';
 import type { Disk } from './disk/disk.js';
 import type { LoadOptions } from './load/load.js';
 import type { LoadListener } from './load/report.js';
-import { filesOf } from './schema.js';
+import { type Schema, filesOf } from './schema.js';
 import { Block } from './session/block.js';
 import { runStep } from './session/steps.js';
 import type { PageMarks } from './storage/api.js';
@@ -93,6 +93,12 @@ export class Engine {
   /** The visibility marks on each page of a leaf's committed heap. */
   pageMarks(leaf: string): PageMarks[] {
     return this.database.store.pageMarks(filesOf(this.database.schema, leaf).heap);
+  }
+
+  /** The tables and their files: as committed, and as the current connection sees them. */
+  schemas(): { committed: Schema; current: Schema } {
+    const committed = this.database.schema;
+    return { committed, current: this.blocks.get(this.connection)?.work.schema ?? committed };
   }
 
   /** Shuts down cleanly, and loses open transactions. A stopped engine only lets go of its disk. */

@@ -56,6 +56,10 @@ export class Work {
     this.journal = new IndexJournal(database.uniqueIndexes);
   }
 
+  get schema(): Schema {
+    return this.draft ?? this.database.schema;
+  }
+
   get catalog(): Catalog {
     return this.schema.catalog;
   }
@@ -182,10 +186,6 @@ export class Work {
     this.journal.undoTo(0);
     this.database.forgetUnused(this.changedFiles);
     this.heldSnapshot = undefined;
-  }
-
-  private get schema(): Schema {
-    return this.draft ?? this.database.schema;
   }
 
   private heapOf(leaf: Table): FileId {
