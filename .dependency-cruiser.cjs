@@ -1,5 +1,5 @@
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
-const tests = '\\.test(ing)?\\.ts$';
+const tests = '\\.test(ing)?\\.ts$|^properties/mutation/';
 
 module.exports = {
   forbidden: [

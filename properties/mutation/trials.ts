@@ -1,0 +1,31 @@
+/** The only tests that a mutant meets: each is one property, on one generated trace. */
+import type { Profile } from '../../traces/generate/generate.js';
+import type { Trace } from '../../traces/language/trace.js';
+import { DEFAULT_CRASH_EFFORT } from '../crash/defaults.js';
+import { searchCrashes } from '../crash/search.js';
+import { LOAD_PROPERTIES } from '../loads/properties.testing.js';
+import { ImplTarget } from '../targets/impl.js';
+
+export interface Trial {
+  readonly traces: number;
+  readonly profile: Profile;
+  /** Throws or rejects if the property does not hold. */
+  readonly check: (trace: Trace) => unknown;
+}
+
+export const TRIALS: Readonly<Record<string, Trial>> = {
+  campaign: {
+    traces: 300,
+    profile: { limits: 'shrunken', faultSchedules: true },
+    async check(trace) {
+      const depth = { effort: DEFAULT_CRASH_EFFORT };
+      const { failure } = await searchCrashes(trace, new ImplTarget(), depth, () => {});
+      if (failure) throw new Error(failure.finding.signature);
+    },
+  },
+  plans: { traces: 150, ...LOAD_PROPERTIES.plans },
+  pages: { traces: 150, ...LOAD_PROPERTIES.pages },
+  batches: { traces: 60, ...LOAD_PROPERTIES.batches },
+  skipping: { traces: 40, ...LOAD_PROPERTIES.skipping },
+  order: { traces: 60, ...LOAD_PROPERTIES.order },
+};
