@@ -1,13 +1,14 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
 import { traceOf } from '../script.testing.js';
-import { withSubject } from '../targets/open.js';
+import { openSubject } from '../targets/open.js';
 import { needsPostgres } from '../targets/postgres/server.testing.js';
+import type { Subject } from '../targets/subject.js';
 import { KNOWN_BUGS } from './bugs.js';
 import { identify } from './identify.js';
 import { recognise } from './known-bug.js';
@@ -55,18 +56,23 @@ test('a near miss of a bug that current releases have is not excused', async () 
   expect(await copy(2)).toBeUndefined();
 });
 
-describe.each(KNOWN_BUGS)('$name', (bug) => {
+describe('on the installed server', () => {
   needsPostgres();
+  let subject: Subject | undefined;
+  afterAll(() => subject?.target.close());
 
-  test('is recognised if the installed server is affected, and is absent otherwise', async () => {
-    const { trace } = await loadInlined(join(CORPUS, 'known', `${bug.name}.sql`));
-    await withSubject('postgres', {}, async (subject) => {
+  test.for(KNOWN_BUGS)(
+    '$name is recognised if it is affected, and absent otherwise',
+    async (bug) => {
+      subject ??= await openSubject('postgres', {});
+      const { trace } = await loadInlined(join(CORPUS, 'known', `${bug.name}.sql`));
+      const expected = subject.knownBugs?.find((each) => each === bug);
       let finding;
-      for (let left = ATTEMPTS; left > 0 && finding === undefined; left--) {
+      for (let left = expected ? ATTEMPTS : 1; left > 0 && finding === undefined; left--) {
         ({ finding } = await checkTrace(trace, subject.target));
       }
       const seen = finding && ((await identify({ trace, finding }, subject, 60_000)) ?? finding);
-      expect(seen).toBe(subject.knownBugs?.find((each) => each === bug));
-    });
-  });
+      expect(seen).toBe(expected);
+    },
+  );
 });

@@ -36,14 +36,15 @@ test('a failure is known only by what is left of its trace after shrinking', asy
   const usesVacuum: KnownBug['matches'] = ({ trace }) =>
     trace.operations.some(({ kind }) => kind === 'vacuum');
   const trace = await traceOf('VACUUM; CREATE TABLE t AS SELECT 1 AS k;');
-  const nameOn = async (target: Target, signature = /missing-rows/) => {
+  const nameOn = async (target: Target, signature = /missing-rows/, limitMs = Infinity) => {
     const { finding } = await checkTrace(trace, target);
     assert(finding);
     const subject = subjectWith({ signature, matches: usesVacuum }, target);
-    return (await identify({ trace, finding }, subject, Infinity))?.name;
+    return (await identify({ trace, finding }, subject, limitMs))?.name;
   };
   const afterVacuum: FaultyTarget = hidingRows(() => afterVacuum.log.includes('VACUUM'));
   expect(await nameOn(afterVacuum)).toBe('example');
+  expect(await nameOn(afterVacuum, /missing-rows/, 0)).toBeUndefined();
   expect(await nameOn(afterVacuum, /extra-rows/)).toBeUndefined();
   expect(await nameOn(hidingRows(() => true))).toBeUndefined();
 });
@@ -52,14 +53,15 @@ test('a failure is known only by what is left of its trace after shrinking', asy
 async function campaign(knownFailures: number) {
   const target = new FaultyTarget();
   let seen = 0;
-  target.reset = () => Promise.reject(new Error('wedged', { cause: ++seen }));
+  target.reset = () => Promise.reject(new Error('wedged'));
   const subject = subjectWith({ matches: () => seen <= knownFailures }, target);
   const directory = scratchDirectory();
-  const failures = new Failures(subject, { directory, shrinkLimitMs: 0 });
+  const failures = new Failures(subject, { directory, shrinkLimitMs: Infinity });
   const tally = await runCampaign({
     subject,
     seed: 'known',
     finished: ({ traces }) => traces === 4,
+    onProgress: () => seen++,
     onFailure: async (original) =>
       (await failures.add(original)).failure.knownBug ? 'known' : 'new',
   });

@@ -37,12 +37,15 @@ export function recogniseUnshrunk(
   bugs: readonly KnownBug[],
   failure: Counterexample,
 ): KnownBug | undefined {
-  return recognise(
-    bugs.filter((bug) => bug.showsUnshrunk),
-    failure,
-  );
+  return recognise(bugs, { ...failure, cutShort: true });
 }
 
-export function recognise(bugs: readonly KnownBug[], shrunk: Counterexample): KnownBug | undefined {
-  return suspects(bugs, shrunk.finding).find((bug) => bug.matches(shrunk));
+/** Where shrinking ran out of time, a bug's ingredients may be in the trace by chance. */
+export function recognise(
+  bugs: readonly KnownBug[],
+  shrunk: Counterexample & { readonly cutShort?: boolean },
+): KnownBug | undefined {
+  return suspects(bugs, shrunk.finding).find(
+    (bug) => (bug.showsUnshrunk || !shrunk.cutShort) && bug.matches(shrunk),
+  );
 }

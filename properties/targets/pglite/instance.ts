@@ -27,7 +27,16 @@ export class Instance {
     const old = this.database;
     const pgDataProxyFs = { fs: old.Module.FS, pgDataPath: PGlite.paths.PGDATA, readOnly: true };
     const startParams = [...OPTIONS.startParams, ...configuration.flatMap((s) => ['-c', s])];
-    this.database = await PGlite.create({ ...OPTIONS, startParams, pgDataProxyFs });
+    let fatal = '';
+    const onStderr = (line: string): boolean => {
+      fatal ||= /(FATAL|PANIC): .*/.exec(line)?.[0].replace(/ +/g, ' ') ?? '';
+      return false;
+    };
+    try {
+      this.database = await PGlite.create({ ...OPTIONS, startParams, pgDataProxyFs, onStderr });
+    } catch (cause) {
+      throw new Error(`the server cannot recover: ${fatal || String(cause)}`, { cause });
+    }
     // PGlite keeps its options, through which each server would keep all the earlier ones alive.
     pgDataProxyFs.fs = undefined;
     await old.close();
