@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { DEFAULT_CRASH_EFFORT, DEFAULT_OUTCOMES } from '../crash/defaults.js';
 import { VERSION } from '../version.js';
 import { durationMs, features, integerFrom, nonEmpty, shard } from './arguments.js';
+import { spareTheCores } from './compiler.js';
 import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
 import type { ExitStatus } from './exit.js';
@@ -122,7 +123,9 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     .addOption(json())
     .action(async (options: RunOptions) => {
       const { run } = await import('./run.js');
-      exitWith(await run({ ...options, jobs: jobsFor(options) }));
+      const jobs = jobsFor(options);
+      spareTheCores(jobs);
+      exitWith(await run({ ...options, jobs }));
     });
 
   root
