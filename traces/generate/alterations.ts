@@ -2,9 +2,11 @@
 import { type Table, liveColumns } from '../binder/catalog.js';
 import type { Alteration, Constraint } from '../language/definition.js';
 import type { TraceStatement as Statement } from '../language/operation.js';
-import { LAYOUT, VARIABLE } from '../values/type.js';
+import { LAYOUT, VARIABLE, isInteger } from '../values/type.js';
 import { randomCheck, randomColumn, randomDefault } from './columns.js';
 import type { Draft } from './draft.js';
+import { countFunction } from './functions.js';
+import { keyColumns } from './rows.js';
 
 function alter(draft: Draft, { name }: Table, draw: () => Alteration): void {
   draft.addLikelyToSucceed(() => ({ kind: 'alterTable', table: name, actions: [draw()] }));
@@ -57,6 +59,17 @@ export function alterStorage(draft: Draft, table: Table | undefined = draft.tabl
   if (table === undefined || columns.length === 0) return;
   const storage = dice.pick(['plain', 'main', 'external', 'external', 'extended']);
   alter(draft, table, () => ({ kind: 'setStorage', column: dice.pick(columns).name, storage }));
+}
+
+/** A default can count its own table only once the table exists. */
+export function countInDefault(draft: Draft, table: Table): void {
+  const keys = keyColumns(draft, table);
+  const columns = liveColumns(table).filter(
+    ({ name, type }) => !keys.has(name) && (isInteger(type.name) || type.name === 'text'),
+  );
+  const value = columns.length > 0 ? countFunction(draft, table.name) : undefined;
+  if (value === undefined) return;
+  alter(draft, table, () => ({ kind: 'setDefault', column: draft.dice.pick(columns).name, value }));
 }
 
 export function alterRules(draft: Draft): void {

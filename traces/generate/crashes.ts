@@ -72,6 +72,19 @@ function addScheduledCrash(draft: Draft, faults: Dice): void {
   // What a restart shows must outlive a power loss, even one that comes before the next sync.
   if (crash.restart && faults.chance(0.5)) addPlainCrash(draft, faults);
   if (struck) sendAgain(draft, faults, struck);
+  loadAgain(draft, faults);
+}
+
+/** Recovery also rebuilds counters, keys and free space, which only a further load puts to use. */
+function loadAgain(draft: Draft, faults: Dice): void {
+  const load = draft.operations.findLast((operation) => operation.kind === 'copy');
+  if (
+    load !== undefined &&
+    !load.options.freeze &&
+    draft.isUsable(load.table) &&
+    faults.chance(0.3)
+  )
+    draft.add(load);
 }
 
 /**

@@ -51,6 +51,7 @@ export class Draft {
     readonly profile: Profile,
     readonly settings: Settings,
     private readonly features: readonly Feature[],
+    private readonly theme: readonly Feature[] = [],
   ) {
     this.withheld = withheld(profile);
   }
@@ -123,7 +124,7 @@ export class Draft {
   }
 
   private isInFocus(feature: Feature): boolean {
-    return this.profile.focus?.includes(feature) === true;
+    return this.theme.includes(feature) || this.profile.focus?.includes(feature) === true;
   }
 
   private isBeyondTarget(statement: Statement): boolean {

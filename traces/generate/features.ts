@@ -51,7 +51,11 @@ const PREREQUISITES: Partial<Record<Feature, readonly Feature[]>> = {
 };
 
 export function focusOf({ focus = [] }: Profile): Feature[] {
-  return focus.flatMap((feature) => [feature, ...(PREREQUISITES[feature] ?? [])]);
+  return withPrerequisites(focus);
+}
+
+export function withPrerequisites(features: readonly Feature[]): Feature[] {
+  return features.flatMap((feature) => [feature, ...(PREREQUISITES[feature] ?? [])]);
 }
 
 /** The first release of PostgreSQL that has a feature, where 10 does not. */

@@ -36,8 +36,8 @@ export function generateTrace({ seed, index, profile, newOracle }: TraceRequest)
 }
 
 function fillIn(sketch: Sketch, faults: Dice, profile: Profile, oracle: Oracle): Trace {
-  const { settings, features, moves } = sketch;
-  const draft = new Draft(oracle, profile, settings, features);
+  const { settings, features, theme, moves } = sketch;
+  const draft = new Draft(oracle, profile, settings, features, theme);
   const odds = crashOdds(profile, settings, faults);
   const crashes = (chance: number): boolean => draft.has('crashes') && faults.chance(chance);
   for (const { move, seed } of moves) {

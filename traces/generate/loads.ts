@@ -91,6 +91,12 @@ export function insertSelect(draft: Draft, table: Table): Statement {
   return { kind: 'insertSelect', ...into, query: queryInto(draft, table, columns) };
 }
 
+/** One of the kinds of load that the trace has, and a bulk one if it can be. */
+export function anyLoad(draft: Draft, table: Table, faulty: boolean): Statement {
+  if (draft.has('copy')) return copy(draft, table, faulty);
+  return (draft.has('insertSelect') ? insertSelect : insertValues)(draft, table, faulty);
+}
+
 export function createTableAs(draft: Draft): void {
   const table = draft.freshName('t');
   const { dice } = draft;

@@ -1,5 +1,6 @@
 /** A move adds an operation, or a few that belong together, to fit the state that it finds. */
 import type { Table } from '../binder/catalog.js';
+import { ageRows } from './ageing.js';
 import {
   alterRules,
   alterStorage,
@@ -15,6 +16,7 @@ import { addLatePartition } from './partitions.js';
 import { read } from './queries.js';
 import {
   beginOrEnd,
+  deleteFrom,
   deleteRows,
   savepointCommand,
   truncate,
@@ -55,10 +57,11 @@ export const MOVES: readonly Move[] = [
   { weight: 1.5, needs: ['drop'], play: dropSomething },
   { weight: 1.5, needs: ['truncate'], play: truncate },
   { weight: 3, needs: ['delete'], play: deleteRows },
-  { weight: 1.5, needs: ['vacuum'], play: (draft) => vacuum(draft) },
-  { weight: 6, needs: ['transactions'], play: beginOrEnd },
+  { weight: 1, needs: ['vacuum'], play: (draft) => vacuum(draft) },
+  { weight: 1.5, needs: ['vacuum'], play: ageRows },
+  { weight: 5, needs: ['transactions'], play: beginOrEnd },
   { weight: 6, needs: ['savepoints'], play: savepointCommand },
-  { weight: 7, needs: ['readers'], play: visitReader },
+  { weight: 5, needs: ['readers'], play: visitReader },
   { weight: 2.5, needs: ['checkpoint'], play: (draft) => draft.add({ kind: 'checkpoint' }) },
   { weight: 3, needs: ['reads'], play: read },
   { weight: 2, needs: ['badStatements'], play: addMistake },
@@ -92,4 +95,8 @@ function loadNewStorage(draft: Draft, freeze: boolean): void {
   if (draft.isUsable(name)) load();
   if (draft.isUsable(name) && dice.chance(0.2)) addLoad(draft, insertValues, table());
   if (began && dice.chance(0.75)) beginOrEnd(draft);
+  // The first write after the commit is the first to meet the frozen pages, and to be logged.
+  if (draft.status !== 'idle' || !draft.isUsable(name) || dice.chance(0.6)) return;
+  if (draft.maybe('delete', 0.4)) deleteFrom(draft, table());
+  else addLoad(draft, insertValues, table());
 }

@@ -1,9 +1,15 @@
 /** Moves that begin and end transactions and savepoints, on the writer and on further connections. */
 import { type Table, liveColumns } from '../binder/catalog.js';
-import { WRITER } from '../language/operation.js';
+import { type OperationOf, WRITER } from '../language/operation.js';
 import type { Draft } from './draft.js';
 import { randomCondition } from './expressions.js';
 import { call, item } from './syntax.js';
+
+/** Takes a snapshot, and no lock. */
+const SELECT_ONE: OperationOf<'select'> = {
+  kind: 'select',
+  query: { items: [item({ kind: 'integer', digits: '1' })] },
+};
 
 export function beginOrEnd(draft: Draft): void {
   if (draft.status === 'idle') draft.add({ kind: 'begin' });
@@ -35,14 +41,35 @@ export function visitReader(draft: Draft): void {
   const status = (): Draft['status'] => draft.status;
   if (status() === 'idle' && dice.chance(0.85)) {
     draft.add({ kind: 'begin', repeatableRead: true, ...(dice.chance(0.3) && { readOnly: true }) });
-    if (dice.chance(0.7))
-      draft.add({ kind: 'select', query: { items: [item({ kind: 'integer', digits: '1' })] } });
+    if (dice.chance(0.7)) draft.add(SELECT_ONE);
     else if (recent) readAll(draft, recent);
   } else if (status() !== 'failed' && recent) {
     readAll(draft, recent);
     if (status() === 'open' && dice.chance(0.4)) draft.add({ kind: 'commit' });
   }
   if (status() === 'failed') draft.add({ kind: 'rollback' });
+  draft.add({ kind: 'connection', id: WRITER });
+}
+
+/** Leaves the first reader with a snapshot from before whatever the writer does next. */
+export function holdSnapshot(draft: Draft): void {
+  asFirstReader(draft, () => {
+    if (draft.status === 'idle') draft.add({ kind: 'begin', repeatableRead: true });
+    draft.add(SELECT_ONE);
+  });
+}
+
+/** The first reader says what its snapshot shows, and lets go of it. */
+export function readAsReader(draft: Draft, table: Table): void {
+  asFirstReader(draft, () => {
+    readAll(draft, table);
+    if (draft.status !== 'idle') draft.add({ kind: 'commit' });
+  });
+}
+
+function asFirstReader(draft: Draft, play: () => void): void {
+  draft.add({ kind: 'connection', id: 1 });
+  play();
   draft.add({ kind: 'connection', id: WRITER });
 }
 
@@ -60,11 +87,15 @@ export function truncate(draft: Draft): void {
 export function deleteRows(draft: Draft): void {
   const table = draft.table();
   if (table === undefined) return;
-  const where = draft.dice.chance(0.8) && {
+  deleteFrom(draft, table);
+  if (draft.status === 'idle' && draft.maybe('vacuum', 0.5)) vacuum(draft, table);
+}
+
+export function deleteFrom(draft: Draft, table: Table): void {
+  const where = draft.dice.chance(0.7) && {
     where: randomCondition(draft, { columns: liveColumns(table), fallible: false }),
   };
   draft.add({ kind: 'delete', table: table.name, ...where });
-  if (draft.status === 'idle' && draft.maybe('vacuum', 0.5)) vacuum(draft, table);
 }
 
 export function vacuum(

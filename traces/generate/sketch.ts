@@ -3,49 +3,57 @@
  * It holds no names or values, which depend on the state that each move finds.
  */
 import fc from 'fast-check';
-import { STRATEGIES, type Settings } from '../language/settings.js';
+import type { Settings } from '../language/settings.js';
 import {
   ALL_FEATURES,
   type Feature,
   type Profile,
   STANDING_FEATURES,
   focusOf,
+  withPrerequisites,
   withheld,
 } from './features.js';
 import { MOVES, type Move } from './moves.js';
+import { THEMES } from './themes.js';
 
 export interface Sketch {
   readonly features: readonly Feature[];
+  /** Those of the features that the trace uses more often. */
+  readonly theme: readonly Feature[];
   readonly settings: Settings;
   readonly moves: readonly { readonly move: Move; readonly seed: number }[];
 }
 
 const LOADS: readonly Feature[] = ['copy', 'copy', 'copy', 'insertSelect', 'insertValues', 'ctas'];
 
-function featureSets(profile: Profile): fc.Arbitrary<Feature[]> {
+/** How many times as often a move comes up in a trace whose theme has its feature. */
+const THEME_FACTOR = 2;
+
+function featureSets(profile: Profile): fc.Arbitrary<Pick<Sketch, 'features' | 'theme'>> {
   const without = withheld(profile);
   const allowed = ALL_FEATURES.filter((feature) => !without.includes(feature));
   const certain = [...STANDING_FEATURES, ...focusOf(profile)];
   const loads = LOADS.filter((feature) => allowed.includes(feature));
   const draws = fc.uint8Array({ minLength: allowed.length, maxLength: allowed.length });
+  const themes = fc.constantFrom<readonly Feature[]>(...THEMES, [], []);
   // Some traces are sparse and some are rich. Each has at least one kind of load.
   return fc
-    .tuple(fc.constantFrom(...loads), fc.constantFrom(160, 128, 80), draws)
-    .map(([load, bar, drawn]) =>
-      allowed.filter(
-        (feature, at) => feature === load || certain.includes(feature) || drawn[at]! >= bar,
-      ),
-    );
+    .tuple(fc.constantFrom(...loads), fc.constantFrom(160, 128, 80), draws, themes)
+    .map(([load, bar, drawn, theme]) => {
+      const given = [load, ...certain, ...withPrerequisites(theme)];
+      const features = allowed.filter((each, at) => given.includes(each) || drawn[at]! >= bar);
+      return { features, theme };
+    });
 }
 
 /** Limits so small that a short trace crosses every one of them. */
 const shrunkenSettings: fc.Arbitrary<Settings> = fc.record(
   {
-    'bulkcheck.strategy': fc.constantFrom(...STRATEGIES),
+    'bulkcheck.strategy': fc.constantFrom('single', 'adaptive', 'adaptive', 'buffered', 'buffered'),
     'bulkcheck.visibility_records': fc.constantFrom('inline', 'inline', 'separate'),
     'bulkcheck.batch_rows': fc.constantFrom(1, 2, 3, 2, 3, 4, 5, 8, 16, 1000),
     'bulkcheck.batch_bytes': fc.constantFrom(65_535, 65_535, 9000, 1000, 200, 40),
-    'bulkcheck.batch_buffers': fc.constantFrom(32, 1, 2, 3),
+    'bulkcheck.batch_buffers': fc.constantFrom(32, 1, 1, 2, 3),
     'bulkcheck.recheck_rows': fc.constantFrom(1, 2, 4, 8, 20),
     'bulkcheck.pool_pages': fc.constantFrom(64, 4, 5, 8),
     'bulkcheck.chunk_bytes': fc.constantFrom(65_536, 4096, 256, 17, 3),
@@ -81,14 +89,16 @@ const engineSettings: fc.Arbitrary<Settings> = fc
 
 export function sketches(profile: Profile): fc.Arbitrary<Sketch> {
   const settings = profile.limits === 'shrunken' ? engineSettings : fc.constant({});
-  return featureSets(profile).chain((drawn) => {
+  return featureSets(profile).chain(({ features, theme }) => {
     const possible = MOVES.filter(
-      ({ needs }) => needs?.some((need) => drawn.includes(need)) ?? true,
+      ({ needs }) => needs?.some((need) => features.includes(need)) ?? true,
     );
     const total = possible.reduce((sum, { weight }) => sum + weight, 0);
     // A move in focus is drawn at least half as often as all the others together.
-    const weightOf = ({ weight, needs = [] }: Move): number =>
-      needs.some((need) => profile.focus?.includes(need)) ? weight + total / 2 : weight;
+    const weightOf = ({ weight, needs = [] }: Move): number => {
+      if (needs.some((need) => profile.focus?.includes(need))) return weight + total / 2;
+      return needs.some((need) => theme.includes(need)) ? weight * THEME_FACTOR : weight;
+    };
     const move = fc.oneof(
       ...possible.map((each) => ({
         weight: Math.round(weightOf(each) * 10),
@@ -96,10 +106,15 @@ export function sketches(profile: Profile): fc.Arbitrary<Sketch> {
       })),
     );
     const moves = fc.array(fc.record({ move, seed: fc.noBias(fc.nat()) }), {
-      minLength: 6,
-      maxLength: 22,
+      minLength: 5,
+      maxLength: 16,
       size: 'max',
     });
-    return fc.record({ features: fc.constant(drawn), settings, moves });
+    return fc.record({
+      features: fc.constant(features),
+      theme: fc.constant(theme),
+      settings,
+      moves,
+    });
   });
 }

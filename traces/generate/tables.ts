@@ -2,11 +2,15 @@
 import { type Table, familyOf, liveColumns } from '../binder/catalog.js';
 import type { ColumnDefinition, Constraint } from '../language/definition.js';
 import type { OperationOf } from '../language/operation.js';
-import { alterStorage, dropColumn } from './alterations.js';
+import { alterStorage, countInDefault, dropColumn } from './alterations.js';
 import { randomCheck, randomColumn } from './columns.js';
 import type { Draft } from './draft.js';
+import { addLoad, anyLoad } from './loads.js';
 import { addPartitions, randomPartitionKey, tableOptions } from './partitions.js';
 import { addTrigger } from './triggers.js';
+
+const TRIGGER_FEATURES = ['beforeTriggers', 'afterTriggers', 'statementTriggers'] as const;
+const MAX_FIRST_TRIGGERS = 3;
 
 /** Often the table gets a history and triggers at once, so that even its first load meets them. */
 export function createTable(draft: Draft): void {
@@ -18,9 +22,14 @@ export function createTable(draft: Draft): void {
   if (draft.maybe('columnHistory', 0.35) && liveColumns(current()).length > 1)
     dropColumn(draft, current());
   if (draft.isUsable(name) && current().partitionBy) addPartitions(draft, name);
-  while (draft.isUsable(name) && draft.dice.chance(0.35)) {
-    addTrigger(draft, draft.dice.pick([current(), ...familyOf(draft.catalog, current())]));
+  if (draft.isUsable(name) && draft.has('defaults') && draft.maybe('counts', 0.08))
+    countInDefault(draft, current());
+  for (let left = MAX_FIRST_TRIGGERS; left > 0 && draft.isUsable(name); left--) {
+    if (!TRIGGER_FEATURES.some((feature) => draft.maybe(feature, 0.25))) break;
+    addTrigger(draft, draft.dice.pick(familyOf(draft.catalog, current())));
   }
+  // A tree of partitions costs many statements, which are wasted if no load comes its way.
+  if (draft.isUsable(name) && current().partitionBy) addLoad(draft, anyLoad, current());
 }
 
 function randomTable(draft: Draft, table: string): OperationOf<'createTable'> {
@@ -34,7 +43,8 @@ function randomTable(draft: Draft, table: string): OperationOf<'createTable'> {
       randomColumn(draft, draft.maybe('awkwardNames', 0.2) ? draft.freshName(name) : name, columns),
     );
   }
-  const partitionBy = dice.chance(0.6) ? randomPartitionKey(draft, columns) : undefined;
+  const isPartitioned = dice.chance(0.5) || draft.maybe('range', 0.35);
+  const partitionBy = isPartitioned ? randomPartitionKey(draft, columns) : undefined;
 
   const constraints: Constraint[] = [];
   while (draft.maybe('check', 0.3))

@@ -24,12 +24,15 @@ export function addTrigger(
   draft: Draft,
   table: Table | undefined = draft.table(({ view }) => !view, 0.4),
 ): void {
-  const timings: TriggerTiming[] = [];
-  if (draft.has('beforeTriggers')) timings.push('before', 'before');
-  if (draft.has('afterTriggers')) timings.push('after', 'after');
-  if (draft.has('statementTriggers')) timings.push('afterStatement');
+  const timings: TriggerTiming[] = [
+    ...times(draft.weight('beforeTriggers', 2), () => 'before' as const),
+    ...times(draft.weight('afterTriggers', 2), () => 'after' as const),
+    ...times(draft.weight('statementTriggers', 1), () => 'afterStatement' as const),
+  ];
   if (table === undefined || (timings.length === 0 && !isPlainView(table))) return;
   const timing = isPlainView(table) ? 'insteadOf' : draft.dice.pick(timings);
+  // A statement trigger fires only for the table that a load names, which is mostly the root.
+  if (timing === 'afterStatement' && draft.dice.chance(0.7)) table = rootOf(draft, table);
   const instructions = BODIES[timing](draft, table);
   const name = draft.freshName('f');
   draft.add({ kind: 'createFunction', name, body: { kind: 'trigger', instructions } });
@@ -49,7 +52,7 @@ const RETURN_NULL = { kind: 'return', value: 'null' } as const;
 
 const BODIES: Record<TriggerTiming, (draft: Draft, table: Table) => Instruction[]> = {
   before: (draft, table) => [
-    ...times(draft.dice.int(0, 2), () => beforeInstruction(draft, table)),
+    ...times(draft.dice.pick([0, 1, 1, 1, 2, 2]), () => beforeInstruction(draft, table)),
     RETURN_NEW,
   ],
   insteadOf: (draft, view) => [
@@ -109,8 +112,12 @@ function beforeInstruction(draft: Draft, table: Table): Instruction {
     [4, () => sometimes(draft, table, assign(), 0.3)],
     [2, () => sometimes(draft, table, RETURN_NULL, 1)],
     [1, raise],
-    [3, () => logRow(draft, table)],
-    [table.partitionOf ? 4 : 0, () => sometimes(draft, table, intoSibling(draft, table), 0.4)],
+    // With a count or a serial, these two can tell how far the load has got.
+    [3 + draft.weight('counts', 1.5), () => logRow(draft, table)],
+    [
+      table.partitionOf ? 4 + draft.weight('serial', 1.5) : 0,
+      () => sometimes(draft, table, intoSibling(draft, table), 0.4),
+    ],
   );
 }
 
@@ -124,7 +131,7 @@ function intoSibling(draft: Draft, table: Table): Instruction {
   const sibling = dice.pick(siblings);
   const key = keyFor(draft, sibling);
   const columns = liveColumns(table).filter(
-    ({ generated, sequence }) => !generated && (!sequence || dice.chance(0.5)),
+    ({ generated, sequence }) => !generated && (!sequence || dice.chance(0.25)),
   );
   if (columns.length === 0) return logRow(draft, table);
   return {
