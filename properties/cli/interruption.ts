@@ -1,4 +1,4 @@
-import { atInterrupt, dieOf } from '../targets/postgres/at-exit.js';
+import { atInterrupt, dieOf } from '../at-exit.js';
 
 /**
  * The first Ctrl-C or SIGTERM aborts the signal, on which `work` is to report at once. The process

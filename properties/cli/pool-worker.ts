@@ -5,7 +5,7 @@ import type { MessagePort } from 'node:worker_threads';
 import { type Examined, type Plan, examine } from '../campaign/examine.js';
 import { withSubject } from '../targets/open.js';
 import type { TargetFlags } from '../targets/options.js';
-import { cleanUpNow } from '../targets/postgres/at-exit.js';
+import { cleanUpNow } from '../at-exit.js';
 import type { Subject } from '../targets/subject.js';
 import { explain } from './exit.js';
 import { Board } from './pool-board.js';

@@ -12,7 +12,7 @@ import { unlessAborted } from '../campaign/abort.js';
 import type { Examined, Plan } from '../campaign/examine.js';
 import { WHOLE, indexAt } from '../campaign/shard.js';
 import type { TargetFlags } from '../targets/options.js';
-import { atExit } from '../targets/postgres/at-exit.js';
+import { atExit } from '../at-exit.js';
 import { TargetUnavailable } from '../targets/target.js';
 import { EXIT } from './exit.js';
 import { livesOutside } from './jobs.js';

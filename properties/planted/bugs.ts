@@ -1,51 +1,39 @@
-import type { PlantedBug } from './plant.js';
+import { InputError } from '../../traces/errors.js';
+import type { PlantedBug } from './bug.js';
+import { ADAPTIVE } from './bugs/adaptive.js';
+import { BATCHING } from './bugs/batching.js';
+import { CHECKPOINTS } from './bugs/checkpoints.js';
+import { COLUMNS } from './bugs/columns.js';
+import { FREEZING } from './bugs/freezing.js';
+import { REDO } from './bugs/redo.js';
+import { ROUTING } from './bugs/routing.js';
+import { TOAST } from './bugs/toast.js';
+import { TRIGGERS } from './bugs/triggers.js';
+import { VISIBILITY_MAP } from './bugs/visibility-map.js';
+import { WAL_ORDERING } from './bugs/wal-ordering.js';
+import { WAL_SKIPPING } from './bugs/wal-skipping.js';
 
-export const PLANTED_BUGS: readonly PlantedBug[] = [
-  {
-    name: 'drops-last-partial-batch',
-    file: 'impl/load/load.js',
-    find: 'this.writer.flush();\n    }',
-    replace: '}',
-  },
-  {
-    name: 'acknowledges-commit-before-sync',
-    file: 'impl/storage/transactions/transaction.js',
-    find: 'cluster.wal.flush(commitLsn);',
-    replace: 'cluster.wal.writeOut();',
-  },
-];
+export const AREAS: Readonly<Record<string, readonly PlantedBug[]>> = {
+  batching: BATCHING,
+  routing: ROUTING,
+  'adaptive switch': ADAPTIVE,
+  triggers: TRIGGERS,
+  'column mapping': COLUMNS,
+  freezing: FREEZING,
+  'visibility map': VISIBILITY_MAP,
+  TOAST: TOAST,
+  'WAL ordering': WAL_ORDERING,
+  redo: REDO,
+  checkpoints: CHECKPOINTS,
+  'WAL skipping': WAL_SKIPPING,
+};
 
-/** These show only for some crash points and disk outcomes, which it takes a search to hit. */
-export const CRASH_BUGS: readonly PlantedBug[] = [
-  {
-    name: 'retries-failed-sync',
-    file: 'impl/disk/fail-stop-disk.js',
-    find: 'this.disk.sync(path)',
-    replace: '{ try { this.disk.sync(path); } catch { this.disk.sync(path); } }',
-  },
-  {
-    name: 'trusts-sync-after-restart',
-    file: 'impl/wal/segments.js',
-    find: 'this.disk.write(path, start, pages);',
-    replace: ';',
-  },
-  {
-    name: 'replaces-control-file-in-two-steps',
-    file: 'impl/storage/control-file.js',
-    find: 'disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);',
-    replace:
-      "if (disk.list('.').includes(CONTROL_PATH)) disk.remove(CONTROL_PATH); disk.rename(NEXT_CONTROL_PATH, CONTROL_PATH);",
-  },
-  {
-    name: 'skips-directory-sync',
-    file: 'impl/storage/heap/heap-files.js',
-    find: 'this.disk.syncDirectory(DATA_DIRECTORY);\n        return states;',
-    replace: 'return states;',
-  },
-  {
-    name: 'logs-no-page-image',
-    file: 'impl/storage/heap/page-log.js',
-    find: 'const imaged = !init && pageLsn(heap.view) <= log.redoLsn;',
-    replace: 'const imaged = false;',
-  },
-];
+export const PLANTED_BUGS = Object.values(AREAS).flat();
+
+/** `flag` is the one that gave the name. */
+export function bugNamed(name: string, flag: string): PlantedBug {
+  const bug = PLANTED_BUGS.find((each) => each.name === name);
+  if (bug) return bug;
+  const names = PLANTED_BUGS.map((each) => each.name).join(', ');
+  throw new InputError(`${flag}: no planted bug is named "${name}". The names are ${names}`);
+}

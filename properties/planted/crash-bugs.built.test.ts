@@ -1,9 +1,7 @@
 /** A trace that passes as it stands gives away each of these bugs under `crash`. */
-import { expect, inject, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { bulkcheck } from '../cli/bulkcheck.testing.js';
 import { scratchDirectory, scratchFile } from '../script.testing.js';
-import { CRASH_BUGS } from './bugs.js';
-import { plant } from './plant.js';
 
 const SCRIPT = `
   CREATE TABLE t AS SELECT 1 AS k;
@@ -24,17 +22,22 @@ test('a search needs the simulated disk', () => {
   expect([status, stderr]).toEqual([2, expect.stringContaining('use --target impl')]);
 });
 
-test.each(CRASH_BUGS)('$name is found, and saved as a trace that replays', (bug) => {
-  const buggy = scratchDirectory();
-  plant(bug, inject('packageRoot'), buggy);
+test.each([
+  'retries-failed-sync',
+  'trusts-sync-after-restart',
+  'replaces-control-file-in-two-steps',
+  'skips-directory-sync',
+  'logs-no-page-image',
+])('%s is found, and saved as a trace that replays', (name) => {
   const script = scratchFile('load.sql', SCRIPT);
+  const planted = ['--plant', name, '--json'];
 
-  const search = bulkcheck(['crash', script, '--json'], buggy);
+  const search = bulkcheck(['crash', script, ...planted, '--out', scratchDirectory()]);
   expect(search.status, search.stderr).toBe(1);
   const [{ signature, operations, trace, sql }] = JSON.parse(search.stdout).failures;
   expect(operations).toBeLessThanOrEqual(5);
 
-  const replay = bulkcheck(['replay', '--json', script, trace, sql], buggy);
+  const replay = bulkcheck(['replay', ...planted, script, trace, sql]);
   expect(JSON.parse(replay.stdout).failures).toMatchObject([
     { signature, trace },
     { signature, trace: sql },

@@ -1,30 +1,107 @@
-/** Plants a bug from outside, in a copy of the build, so that the engine needs no switches. */
-import { copyFileSync, cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+/**
+ * Plants a bug from outside, in a copy of the build, so that the engine needs no switches.
+ *
+ *   dist/impl, dist/properties   copied, since Node resolves a link's imports from its real place
+ *   dist/traces, dist/model      linked: they import nothing of the engine
+ *   node_modules/NAME            linked, to wherever the installer has put each
+ */
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { type Edit, type PlantedBug, edited } from './bug.js';
 
-export interface PlantedBug {
-  readonly name: string;
-  /** Relative to `dist`. */
-  readonly file: string;
-  /** Text of the compiled JavaScript. */
-  readonly find: string;
-  readonly replace: string;
+const require = createRequire(import.meta.url);
+const manifest: { dependencies: object; planted?: string } = require('#package.json');
+
+/** Whether this very program is such a copy. */
+export const IS_PLANTED = manifest.planted !== undefined;
+
+export const PACKAGE_ROOT = dirname(require.resolve('#package.json'));
+
+export interface Copy {
+  readonly root: string;
+  /** The script of its command line. */
+  readonly main: string;
 }
 
-/** Fills the empty directory `copy` with the built package at `original`, and the bug. */
-export function plant(bug: PlantedBug, original: string, copy: string): void {
-  const source = withBug(bug, readFileSync(join(original, 'dist', bug.file), 'utf8'));
-  cpSync(join(original, 'dist'), join(copy, 'dist'), { recursive: true });
-  copyFileSync(join(original, 'package.json'), join(copy, 'package.json'));
-  symlinkSync(join(original, 'node_modules'), join(copy, 'node_modules'), 'junction');
-  writeFileSync(join(copy, 'dist', bug.file), source);
-}
-
-/** A bug that matches nowhere, or somewhere else too, would test something other than its name. */
-export function withBug({ name, file, find, replace }: PlantedBug, source: string): string {
-  const parts = source.split(find);
-  if (parts.length !== 2) {
-    throw new Error(`planted bug ${name} matches ${file} ${parts.length - 1} times, not once`);
+/** Lends `use` a temporary copy of the built package at `original`, with the bug in it. */
+export async function withPlanted<T>(
+  bug: PlantedBug,
+  original: string,
+  use: (copy: Copy) => Promise<T>,
+): Promise<T> {
+  const root = mkdtempSync(join(tmpdir(), 'bulkcheck-planted-'));
+  const remove = (): void => rmSync(root, { recursive: true, force: true });
+  // A closed pipe ends the process without unwinding.
+  process.setMaxListeners(process.getMaxListeners() + 1).once('exit', remove);
+  try {
+    copyBuild(original, root);
+    writeFileSync(join(root, 'package.json'), JSON.stringify({ ...manifest, planted: bug.name }));
+    for (const edit of [bug, ...labelsOf(bug)]) {
+      const path = join(root, 'dist', edit.file);
+      writeFileSync(path, edited(edit, readFileSync(path, 'utf8')));
+    }
+    return await use({ root, main: join(root, 'dist/properties/cli/main.js') });
+  } finally {
+    process.off('exit', remove).setMaxListeners(process.getMaxListeners() - 1);
+    remove();
   }
-  return parts.join(replace);
+}
+
+/** These make the copy own up to its bug, in every report, saved script and printed command. */
+export function labelsOf({ name }: PlantedBug): Edit[] {
+  return [
+    {
+      file: 'properties/targets/adjust.js',
+      find: "'--config': config,",
+      replace: `'--plant': '${name}', '--config': config,`,
+    },
+    {
+      file: 'properties/targets/subject.js',
+      find: 'serverVersion === undefined ? name :',
+      replace: `serverVersion === undefined ? name + ' with the planted bug ${name}' :`,
+    },
+  ];
+}
+
+function copyBuild(original: string, copy: string): void {
+  for (const folder of ['dist/impl', 'dist/properties']) {
+    copyScripts(join(original, folder), join(copy, folder));
+  }
+  for (const folder of ['dist/traces', 'dist/model']) {
+    link(join(original, folder), join(copy, folder));
+  }
+  const { resolve } = createRequire(join(original, 'package.json'));
+  for (const name of Object.keys(manifest.dependencies)) {
+    const found = resolve
+      .paths(name)
+      ?.map((folder) => join(folder, name))
+      .find((path) => existsSync(path));
+    if (found !== undefined) link(found, join(copy, 'node_modules', name));
+  }
+}
+
+/** By content, since `cpSync` would keep the modes of a read-only installation. */
+function copyScripts(from: string, to: string): void {
+  mkdirSync(to, { recursive: true });
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.isDirectory()) copyScripts(source, target);
+    else if (entry.name.endsWith('.js')) writeFileSync(target, readFileSync(source));
+  }
+}
+
+function link(target: string, path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  symlinkSync(target, path, 'junction');
 }

@@ -7,7 +7,7 @@ import { Operation, type Statement, WRITER } from '../../../traces/language/oper
 import { DONE, type Outcome } from '../../../traces/language/outcome.js';
 import type { Settings } from '../../../traces/language/settings.js';
 import { statementToSql } from '../../../traces/sql/write.js';
-import { atExit } from '../postgres/at-exit.js';
+import { atExit } from '../../at-exit.js';
 import type { Target } from '../target.js';
 import { Adapter } from './adapter.js';
 import { PROTOCOL_VERSION, type Result } from './protocol.js';

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { atExit } from './at-exit.js';
+import { atExit } from '../../at-exit.js';
 import { outputOf } from './installation.js';
 import { Postmaster } from './postmaster.js';
 

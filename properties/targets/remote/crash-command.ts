@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { atExit } from '../postgres/at-exit.js';
+import { atExit } from '../../at-exit.js';
 import { maskedCommand } from './passwords.js';
 
 const LINES_SHOWN = 12;

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import * as t from 'io-ts';
 import { record } from '../../../traces/language/codec.js';
-import { atExit } from '../postgres/at-exit.js';
+import { atExit } from '../../at-exit.js';
 import type { Server } from './server.js';
 
 export const Orders = record({ url: t.string, name: t.string, timeoutMs: t.number });

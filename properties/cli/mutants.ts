@@ -1,0 +1,91 @@
+import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
+import { dieOf } from '../at-exit.js';
+import type { PlantedBug } from '../planted/bug.js';
+import { PLANTED_BUGS, bugNamed } from '../planted/bugs.js';
+import { type Mutant, hunt } from '../planted/hunt.js';
+import { PACKAGE_ROOT } from '../planted/plant.js';
+import { withSignalsHeld } from '../planted/signals.js';
+import {
+  HEADING,
+  describeBugs,
+  describeMutant,
+  describeScore,
+  mediansOf,
+} from '../planted/table.js';
+import { counted, oneLine } from '../report/text.js';
+import { VERSION } from '../version.js';
+import { EXIT, type ExitStatus } from './exit.js';
+import { outputFor } from './output.js';
+
+export interface MutantsOptions {
+  readonly seed?: string;
+  /** In milliseconds. */
+  readonly time: number;
+  readonly jobs: number;
+  readonly only?: readonly string[];
+  readonly list?: boolean;
+  readonly json?: boolean;
+}
+
+/** Past its time, a sound campaign still has a trace to finish, and up to a minute of shrinking. */
+const GRACE_MS = 90_000;
+
+export async function mutants(options: MutantsOptions): Promise<ExitStatus> {
+  const { say, result } = outputFor(options);
+  const named = options.only?.map((name) => bugNamed(name, '--only'));
+  const bugs = [...new Set(named ?? PLANTED_BUGS)];
+  if (options.list) {
+    if (!options.json) say(describeBugs(bugs));
+    result({ version: VERSION, mutants: bugs });
+    return EXIT.ok;
+  }
+
+  const seed = options.seed ?? randomBytes(4).toString('hex');
+  say(`seed ${oneLine(seed)} (bulkcheck ${VERSION}, ${counted(bugs.length, 'planted bug')})\n`);
+  say(HEADING);
+  const stop = new AbortController();
+  let interruption: NodeJS.Signals | undefined;
+  const done = await withSignalsHeld(
+    (signal) => {
+      interruption = signal;
+      stop.abort();
+    },
+    () => huntAll(bugs, { ...options, seed }, stop, (mutant) => say(describeMutant(mutant))),
+  );
+  say(describeScore(done, bugs.length));
+  const interrupted = interruption !== undefined;
+  result({ version: VERSION, seed, interrupted, medians: mediansOf(done), mutants: done });
+  if (interruption !== undefined) dieOf(interruption);
+  return done.every(({ killed }) => killed) ? EXIT.ok : EXIT.diverges;
+}
+
+/** Returns, in the order of the bugs, those whose campaigns have ended before `stop`. */
+async function huntAll(
+  bugs: readonly PlantedBug[],
+  { seed, time: timeMs, jobs }: MutantsOptions & { readonly seed: string },
+  stop: AbortController,
+  onMutant: (mutant: Mutant) => void,
+): Promise<Mutant[]> {
+  const { signal } = stop;
+  setMaxListeners(jobs, signal);
+  const options = { original: PACKAGE_ROOT, seed, timeMs, deadlineMs: timeMs + GRACE_MS, signal };
+  const done = new Map<PlantedBug, Mutant>();
+  const waiting = bugs.values();
+  const work = async (): Promise<void> => {
+    for (const bug of waiting) {
+      const mutant = await hunt(bug, options);
+      if (signal.aborted) return;
+      done.set(bug, mutant);
+      onMutant(mutant);
+    }
+  };
+  // A closed pipe must leave no campaign running.
+  process.once('exit', () => stop.abort());
+  try {
+    await Promise.all(bugs.slice(0, jobs).map(work));
+  } finally {
+    stop.abort();
+  }
+  return bugs.flatMap((bug) => done.get(bug) ?? []);
+}

@@ -1,0 +1,40 @@
+import type { PlantedBug } from '../bug.js';
+
+export const WAL_ORDERING: readonly PlantedBug[] = [
+  {
+    name: 'acknowledges-commit-before-sync',
+    description: 'A commit writes its record and does not sync it.',
+    file: 'impl/storage/transactions/transaction.js',
+    find: 'cluster.wal.flush(commitLsn);',
+    replace: 'cluster.wal.writeOut();',
+  },
+  {
+    name: 'writes-pages-ahead-of-wal',
+    description: 'A run of pages is written once the WAL covers the first of them.',
+    file: 'impl/storage/pages/buffer-pool.js',
+    find: 'this.wal.flush(newestLsn);',
+    replace: 'this.wal.flush(pageLsn(first.view));',
+  },
+  {
+    name: 'leaves-full-segment-unsynced',
+    description: 'The WAL moves to a new segment without syncing the old one.',
+    file: 'impl/wal/segments.js',
+    find: 'this.sync(); const path = this.pathOf(start);',
+    replace: 'const path = this.pathOf(start);',
+  },
+  {
+    name: 'retries-failed-sync',
+    description: 'A failed sync is tried again, and its success believed.',
+    file: 'impl/disk/fail-stop-disk.js',
+    find: 'this.disk.sync(path)',
+    replace: '{ try { this.disk.sync(path); } catch { this.disk.sync(path); } }',
+  },
+  {
+    name: 'trusts-sync-after-restart',
+    description: 'A restart syncs the WAL without rewriting what a failed sync has dropped.',
+    needs: ['a failed sync', 'a restart', 'a power loss'],
+    file: 'impl/wal/segments.js',
+    find: 'this.disk.write(path, start, pages);',
+    replace: '',
+  },
+];

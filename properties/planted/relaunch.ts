@@ -1,0 +1,33 @@
+/** `--plant`: the same command line again, in a copy that has the bug. */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { InputError } from '../../traces/errors.js';
+import { dieOf } from '../at-exit.js';
+import { bugNamed } from './bugs.js';
+import { IS_PLANTED, PACKAGE_ROOT, withPlanted } from './plant.js';
+import { withSignalsHeld } from './signals.js';
+
+/** Returns only in the copy. The original ends as the copy does. */
+export async function relaunchPlanted(name: string, target: string): Promise<void> {
+  if (IS_PLANTED) return;
+  const bug = bugNamed(name, '--plant');
+  if (!/^impl(:|$)/.test(target)) {
+    throw new InputError('--plant: only the engine can have a bug planted; use --target impl');
+  }
+  console.error(`Planted ${bug.name} in a temporary copy of the engine:\n  ${bug.description}`);
+
+  let child: ChildProcess | undefined;
+  const { exitCode, signalCode } = await withSignalsHeld(
+    (signal) => child?.kill(signal),
+    () =>
+      withPlanted(bug, PACKAGE_ROOT, async ({ main }) => {
+        // In a process group of its own, it hears each Ctrl-C once: from us, and not the terminal too.
+        const args = [...process.execArgv, main, ...process.argv.slice(2)];
+        child = spawn(process.execPath, args, { stdio: 'inherit', detached: true });
+        await once(child, 'exit');
+        return child;
+      }),
+  );
+  if (signalCode !== null) dieOf(signalCode);
+  process.exit(exitCode ?? 1);
+}
