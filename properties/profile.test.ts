@@ -21,6 +21,10 @@ test('a focus makes a feature several times as frequent', () => {
   }
 });
 
+test('partitions nest only so deep, even with nesting and attaching in focus', () => {
+  expect(usesIn({ focus: ['nestedPartitions', 'attach'] })('attach')).toBeLessThan(15 * 40);
+});
+
 test('a release gets no feature that it lacks, even in focus', () => {
   const focus = ['hash', 'generated'] as const;
   expect(focus.map(usesIn({ release: 10, focus }))).toEqual([0, 0]);

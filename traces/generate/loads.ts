@@ -44,10 +44,15 @@ function target(
   ];
 }
 
-export function copy(draft: Draft, table: Table, faulty: boolean): OperationOf<'copy'> {
+export function copy(
+  draft: Draft,
+  table: Table,
+  faulty: boolean,
+  freeze = false,
+): OperationOf<'copy'> {
   const [into, columns] = target(draft, table, true);
-  const options = randomCopyOptions(draft);
-  let rows = validRows(draft, table, columns, rowCount(draft, table));
+  const options = { ...randomCopyOptions(draft), ...(freeze && { freeze }) };
+  let rows = validRows(draft, table, columns, rowCount(draft, table, freeze));
   if (faulty && draft.dice.chance(0.8)) rows = spoiled(draft, columns, rows);
   let bytes = copyBytes(draft, columns, rows, options);
   if (faulty && draft.dice.chance(0.5)) bytes = damaged(draft, bytes);
@@ -63,8 +68,7 @@ function copyWhere(draft: Draft, table: Table): Expression {
 }
 
 export function frozenCopy(draft: Draft, table: Table, faulty: boolean): Statement {
-  const plain = copy(draft, table, faulty);
-  return { ...plain, options: { ...plain.options, freeze: true } };
+  return copy(draft, table, faulty, true);
 }
 
 export function insertValues(draft: Draft, table: Table, faulty: boolean): Statement {

@@ -24,7 +24,7 @@ import {
   visitReader,
 } from './sessions.js';
 import { createTable } from './tables.js';
-import { addTrigger } from './triggers.js';
+import { addTrigger, spyOnLoad } from './triggers.js';
 import { createOrRefreshMatview, createView } from './views.js';
 
 export interface Move {
@@ -40,7 +40,7 @@ export const MOVES: readonly Move[] = [
   { weight: 7, needs: ['insertSelect'], play: (draft) => addLoad(draft, insertSelect) },
   { weight: 3, needs: ['ctas'], play: createTableAs },
   { weight: 4, needs: ['matviews'], play: createOrRefreshMatview },
-  { weight: 4, needs: ['freeze'], play: (draft) => loadNewStorage(draft, true) },
+  { weight: 5, needs: ['freeze'], play: (draft) => loadNewStorage(draft, true) },
   { weight: 2, needs: ['truncate'], play: (draft) => loadNewStorage(draft, false) },
   { weight: 1.5, play: createTable },
   { weight: 1, needs: ['range', 'list', 'hash'], play: addLatePartition },
@@ -49,6 +49,7 @@ export const MOVES: readonly Move[] = [
     needs: ['beforeTriggers', 'afterTriggers', 'statementTriggers'],
     play: (draft) => addTrigger(draft),
   },
+  { weight: 1.5, needs: ['beforeTriggers'], play: spyOnLoad },
   { weight: 1.5, needs: ['views'], play: createView },
   { weight: 3, needs: ['columnHistory'], play: changeColumns },
   { weight: 2, needs: ['defaults'], play: alterRules },
@@ -79,6 +80,11 @@ function loadNewStorage(draft: Draft, freeze: boolean): void {
   if (name === undefined) return;
   const table = (): Table => draft.catalog.tables.get(name)!;
   const renew = (): unknown => draft.add({ kind: 'truncate', tables: [name] });
+  // On pages that hold few rows, a short load leaves several to mark or to sync.
+  if (draft.maybe('fillfactor', 0.4)) {
+    const actions = [{ kind: 'setFillfactor', fillfactor: 10 }] as const;
+    draft.add({ kind: 'alterTable', table: name, actions });
+  }
   if (created === undefined) renew();
   const load = (): void =>
     addLoad(draft, freeze ? frozenCopy : dice.pick([copy, copy, insertSelect]), table());
@@ -94,9 +100,10 @@ function loadNewStorage(draft: Draft, freeze: boolean): void {
   }
   if (draft.isUsable(name)) load();
   if (draft.isUsable(name) && dice.chance(0.2)) addLoad(draft, insertValues, table());
-  if (began && dice.chance(0.75)) beginOrEnd(draft);
+  if (draft.status === 'open' && dice.chance(began ? 0.9 : 0.6))
+    draft.add({ kind: dice.chance(0.85) ? 'commit' : 'rollback' });
   // The first write after the commit is the first to meet the frozen pages, and to be logged.
-  if (draft.status !== 'idle' || !draft.isUsable(name) || dice.chance(0.6)) return;
-  if (draft.maybe('delete', 0.4)) deleteFrom(draft, table());
+  if (draft.status !== 'idle' || !draft.isUsable(name) || dice.chance(0.25)) return;
+  if (draft.maybe('delete', 0.25)) deleteFrom(draft, table());
   else addLoad(draft, insertValues, table());
 }

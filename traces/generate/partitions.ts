@@ -38,7 +38,8 @@ export function randomPartitionKey(
 /** `depth` counts the levels that are being made above, which a table not yet attached cannot tell. */
 export function addPartitions(draft: Draft, parent: string, depth = 0): void {
   for (const bound of randomBounds(draft, tableNamed(draft.catalog, parent))) {
-    if (draft.isUsable(parent)) addPartition(draft, tableNamed(draft.catalog, parent), bound, depth);
+    if (draft.isUsable(parent))
+      addPartition(draft, tableNamed(draft.catalog, parent), bound, depth);
   }
 }
 

@@ -7,6 +7,7 @@ import type { Draft } from './draft.js';
 export function rowCount(
   draft: Draft,
   { columns, fillfactor = 100 }: Pick<Table, 'columns' | 'fillfactor'>,
+  isFrozen = false,
 ): number {
   const { dice, settings, profile } = draft;
   const batch = settings['bulkcheck.batch_rows'] ?? DEFAULT_SETTINGS['bulkcheck.batch_rows'];
@@ -21,8 +22,9 @@ export function rowCount(
     [isLarge ? 0.2 : 12, () => dice.near(batch * dice.int(2, 3))],
     [1.5, () => dice.near(page)],
     // Without small batches, only a second page is a boundary to cross.
+    // A frozen load marks each page, so there a second one is worth its cost.
     [
-      profile.limits === 'shrunken' && !batches ? 14 : 0.5,
+      (profile.limits === 'shrunken' && !batches ? 14 : 0.5) + (isFrozen ? 10 : 0),
       () => page + dice.int(1, Math.ceil(page / 4)),
     ],
   );

@@ -57,7 +57,15 @@ const shrunkenSettings: fc.Arbitrary<Settings> = fc.record(
     'bulkcheck.recheck_rows': fc.constantFrom(1, 2, 4, 8, 20),
     'bulkcheck.pool_pages': fc.constantFrom(64, 4, 5, 8),
     'bulkcheck.chunk_bytes': fc.constantFrom(65_536, 4096, 256, 17, 3),
-    'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(2 ** 30, 2 ** 30, 60_000, 20_000, 4000),
+    'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(
+      2 ** 30,
+      2 ** 30,
+      2 ** 30,
+      2 ** 30,
+      60_000,
+      20_000,
+      4000,
+    ),
     'bulkcheck.keep_wal_bytes': fc.constantFrom(2 ** 30, 0, 0, 20_000),
     'bulkcheck.wal_segment_bytes': fc.constantFrom(2 ** 24, 2 ** 24, 2 ** 16, 2 ** 14),
   },
@@ -66,7 +74,7 @@ const shrunkenSettings: fc.Arbitrary<Settings> = fc.record(
 
 /** A server refuses `minimal` while it may have WAL senders. The thresholds lie among our tables' sizes. */
 const walSettings: fc.Arbitrary<Settings> = fc
-  .constantFrom(undefined, undefined, undefined, undefined, undefined, 0, 0, 16, 2048)
+  .constantFrom(undefined, undefined, undefined, undefined, undefined, 0, 0, 0, 16, 2048)
   .map((wal_skip_threshold) =>
     wal_skip_threshold === undefined
       ? {}
@@ -75,7 +83,7 @@ const walSettings: fc.Arbitrary<Settings> = fc
 
 /** Now and then, a load meets a checkpoint, a new segment and the removal of an old one. */
 const checkpointSettings: fc.Arbitrary<Settings> = fc.oneof(
-  { weight: 2, arbitrary: fc.constant({}) },
+  { weight: 3, arbitrary: fc.constant({}) },
   fc.record({
     'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(2 ** 30, 100_000, 20_000),
     'bulkcheck.keep_wal_bytes': fc.constant(0),

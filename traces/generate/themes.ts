@@ -12,7 +12,7 @@ export const THEMES: readonly (readonly Feature[])[] = [
   // Code that runs during a load can tell which rows have landed.
   ['range', 'beforeTriggers', 'serial', 'defaults', 'counts'],
   // Pages make claims about their rows, which later writes and older snapshots put to the test.
-  ['freeze', 'delete', 'vacuum', 'readers', 'transactions'],
+  ['freeze', 'delete', 'vacuum', 'readers', 'transactions', 'fillfactor'],
   // Besides its heap, a table has files and counters that must outlive a crash.
   ['toast', 'storage', 'serial', 'checkpoint', 'freeze', 'savepoints'],
 ];

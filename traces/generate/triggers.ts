@@ -16,6 +16,7 @@ import { times } from './dice.js';
 import type { Draft } from './draft.js';
 import { type Place, randomCondition, randomExpression } from './expressions.js';
 import { anyCount } from './functions.js';
+import { addLoad, anyLoad } from './loads.js';
 import { keyColumns } from './rows.js';
 import { binary, call, column, item, literal } from './syntax.js';
 import { randomDatum } from './values.js';
@@ -33,18 +34,50 @@ export function addTrigger(
   const timing = isPlainView(table) ? 'insteadOf' : draft.dice.pick(timings);
   // A statement trigger fires only for the table that a load names, which is mostly the root.
   if (timing === 'afterStatement' && draft.dice.chance(0.7)) table = rootOf(draft, table);
-  const instructions = BODIES[timing](draft, table);
+  createTrigger(draft, table, timing, BODIES[timing](draft, table));
+}
+
+/**
+ * A load meets a trigger on one of its leaves that can tell how far the load has got, by a count or
+ * by the serial that a row of its own draws. Left to chance, something else would unbatch the load.
+ */
+export function spyOnLoad(draft: Draft): void {
+  const root = draft.table((table) => leavesOf(draft.catalog, table).length > 1, 1);
+  if (root === undefined) return;
+  const current = (): Table => tableNamed(draft.catalog, root.name);
+  if (!root.columns.some(({ sequence }) => sequence) && draft.maybe('serial', 0.7)) {
+    const column = { name: draft.freshName('n'), type: INT4, serial: true } as const;
+    const action = { kind: 'addColumn', column, constraints: [] } as const;
+    draft.add({ kind: 'alterTable', table: root.name, actions: [action] });
+  }
+  if (!draft.isUsable(root.name)) return;
+  const leaf = draft.dice.pick(leavesOf(draft.catalog, current()));
+  const look = draft.dice.pick([intoSibling, intoSibling, logRow]);
+  const name = createTrigger(draft, leaf, 'before', [look(draft, leaf), RETURN_NEW]);
+  if (draft.isUsable(root.name)) addLoad(draft, anyLoad, current());
+  // A count for each row makes every later load quadratic.
+  if (draft.dice.chance(0.7)) draft.add({ kind: 'dropTrigger', table: leaf.name, name });
+}
+
+function createTrigger(
+  draft: Draft,
+  table: Table,
+  timing: TriggerTiming,
+  instructions: Instruction[],
+): string {
   const name = draft.freshName('f');
   draft.add({ kind: 'createFunction', name, body: { kind: 'trigger', instructions } });
+  // Triggers fire by name, which should not always be the order of their creation.
+  const trigger = draft.freshName(draft.dice.pick(['g', 'h']));
   draft.add({
     kind: 'createTrigger',
-    // Triggers fire by name, which should not always be the order of their creation.
-    name: draft.freshName(draft.dice.pick(['g', 'h'])),
+    name: trigger,
     table: table.name,
     timing,
     function: name,
     ...(timing === 'afterStatement' && { newTable: 'inserted' }),
   });
+  return trigger;
 }
 
 const RETURN_NEW = { kind: 'return', value: 'new' } as const;
