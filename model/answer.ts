@@ -61,6 +61,8 @@ function sameRows(
   ties: readonly number[],
 ): boolean {
   if (expected.length !== observed.length) return false;
+  // Most answers come in the model's own order, which spares the sorting.
+  if (expected.every((row, at) => sameRow(row, observed[at]!))) return true;
   let end = 0;
   return ties.every((length) => {
     end += length;
@@ -72,4 +74,8 @@ function sameRows(
     );
     return a!.every((row, at) => row === b![at]);
   });
+}
+
+function sameRow(a: TextRow, b: TextRow): boolean {
+  return a.length === b.length && a.every((value, at) => value === b[at]);
 }

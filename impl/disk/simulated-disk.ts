@@ -30,6 +30,8 @@ export { DiskCrashed };
 export class SimulatedDisk implements Disk {
   /** Runs just before each call that changes or syncs something. */
   beforeCall: (() => void) | undefined;
+  /** Runs just before a write that no fault strikes. */
+  beforeWrite: Disk['write'] | undefined;
   private armed: ArmedFault | undefined;
   private stopped = false;
   private hasSuccessor = false;
@@ -131,6 +133,7 @@ export class SimulatedDisk implements Disk {
       const bytes = Buffer.concat(chunks);
       file.write(position, bytes.subarray(0, bytes.length >> 1));
     });
+    this.beforeWrite?.(path, position, chunks);
     for (const chunk of chunks) {
       file.write(position, chunk);
       position += chunk.length;

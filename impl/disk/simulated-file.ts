@@ -34,11 +34,16 @@ type Change =
 
 export class SimulatedFile {
   sizeBytes = 0;
-  private blocks = new Map<number, Block>();
   private syncedSizeBytes = 0;
-  private synced = new Map<number, Block | undefined>();
-  private unsynced: Change[] = [];
   private hasAbandonedWrites = false;
+  /** Whether a copy has the same three collections. A crash search copies at every call, and changes few. */
+  private isShared = false;
+
+  constructor(
+    private blocks = new Map<number, Block>(),
+    private synced = new Map<number, Block | undefined>(),
+    private unsynced: Change[] = [],
+  ) {}
 
   read(position: number, into: Uint8Array): number {
     const length = Math.max(0, Math.min(into.length, this.sizeBytes - position));
@@ -51,6 +56,7 @@ export class SimulatedFile {
   }
 
   write(position: number, bytes: Uint8Array): void {
+    this.unshare();
     for (let done = 0; done < bytes.length;) {
       const length = Math.min(bytes.length - done, BLOCK_BYTES - ((position + done) % BLOCK_BYTES));
       this.writeWithinBlock(position + done, bytes.subarray(done, done + length));
@@ -60,6 +66,7 @@ export class SimulatedFile {
 
   resize(sizeBytes: number): void {
     if (sizeBytes === this.sizeBytes) return;
+    this.unshare();
     for (const index of this.blocks.keys()) {
       if (index * BLOCK_BYTES >= sizeBytes) this.replace(index, undefined);
     }
@@ -71,6 +78,7 @@ export class SimulatedFile {
   }
 
   sync(): void {
+    this.unshare();
     const durable = this.hasAbandonedWrites ? this.after(NO_LOSS) : this;
     this.syncedSizeBytes = durable.sizeBytes;
     for (const index of this.synced.keys()) {
@@ -88,13 +96,12 @@ export class SimulatedFile {
   }
 
   copy(): SimulatedFile {
-    const file = new SimulatedFile();
+    this.isShared = true;
+    const file = new SimulatedFile(this.blocks, this.synced, this.unsynced);
     file.sizeBytes = this.sizeBytes;
-    file.blocks = new Map(this.blocks);
     file.syncedSizeBytes = this.syncedSizeBytes;
-    file.synced = new Map(this.synced);
-    file.unsynced = [...this.unsynced];
     file.hasAbandonedWrites = this.hasAbandonedWrites;
+    file.isShared = true;
     return file;
   }
 
@@ -107,9 +114,8 @@ export class SimulatedFile {
   }
 
   after(loss: PowerLoss): SimulatedFile {
-    const file = new SimulatedFile();
+    const file = new SimulatedFile(new Map(this.blocks));
     file.sizeBytes = this.syncedSizeBytes;
-    file.blocks = new Map(this.blocks);
     for (const [index, block] of this.synced) file.replace(index, block);
     for (const change of this.unsynced) {
       if (!loss.survives()) continue;
@@ -132,6 +138,14 @@ export class SimulatedFile {
       if (block.hash !== '') text += ` ${index}:${block.hash}`;
     }
     return text;
+  }
+
+  private unshare(): void {
+    if (!this.isShared) return;
+    this.blocks = new Map(this.blocks);
+    this.synced = new Map(this.synced);
+    this.unsynced = [...this.unsynced];
+    this.isShared = false;
   }
 
   private writeWithinBlock(position: number, bytes: Uint8Array): void {
