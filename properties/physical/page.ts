@@ -4,7 +4,7 @@ import type { ForkImage, Image } from './image.js';
 export const PAGE_BYTES = 8192;
 export const HEADER_BYTES = 24;
 export const PD_CHECKSUM = 8;
-const PD_FLAGS = 10;
+export const PD_FLAGS = 10;
 const PD_LOWER = 12;
 const PD_ALL_VISIBLE = 0x0004;
 

@@ -12,6 +12,7 @@ import { recoveringTwiceChangesNothing } from './recovering-twice.js';
 import { redoRebuildsPages } from './redo.js';
 import { noStrayFiles } from './stray-files.js';
 import { toastPointersResolve } from './toast-pointers.js';
+import { tupleHeadersAreSound } from './tuple-headers.js';
 import { mapClaimsNoMoreThanPages } from './visibility-map.js';
 
 const TRACES = 20;
@@ -103,6 +104,16 @@ describe('each property fails', () => {
     ],
   ])('for a pointer to %s', (_, spoil) => {
     expect(detailOf(toastPointersResolve, spoil)).toMatch(/^base\/16384: block 0, line \d points/);
+  });
+
+  test.each([
+    ["has another tuple's ctid", 14],
+    ["has another tuple's ctid", 16],
+    ['has flags that disagree with its xmax of 32', 4],
+    ['has flags that disagree with its xmax of 0', 19],
+  ])('for a header that %s, by byte %i', (detail, at) => {
+    const spoil: Spoil = ({ page, rows }) => (page[rows[0]!.offset + at]! ^= 0x20);
+    expect(detailOf(tupleHeadersAreSound, spoil)).toBe(`base/16384: block 0, line 1 ${detail}`);
   });
 
   test('for any byte that redo gets wrong, outside the mask', () => {

@@ -13,6 +13,7 @@ import { recoveringTwiceChangesNothing } from './recovering-twice.js';
 import { redoRebuildsPages } from './redo.js';
 import { noStrayFiles } from './stray-files.js';
 import { toastPointersResolve } from './toast-pointers.js';
+import { tupleHeadersAreSound } from './tuple-headers.js';
 import type { Violation } from './violation.js';
 import { mapClaimsNoMoreThanPages } from './visibility-map.js';
 
@@ -32,6 +33,8 @@ export function checkPhysical(crashed: Disk, original?: Disk): Violation | undef
       frozenRowsAreCommitted(image) ??
       mapClaimsNoMoreThanPages(image) ??
       toastPointersResolve(image) ??
+      // Nothing mends a header, so it need not be read after every crash.
+      (original && tupleHeadersAreSound(image)) ??
       (original && redoRebuildsPages(closedImage(original), image)) ??
       recoveringTwiceChangesNothing(image, recoveredImage(crashed))
     );

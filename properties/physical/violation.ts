@@ -6,6 +6,8 @@ export interface Violation {
     | 'frozen-rows'
     | 'visibility-map'
     | 'toast-pointers'
+    | 'tuple-headers'
+    | 'write-ahead'
     | 'redo'
     | 'recovering-twice';
   /** One line, which names the file and block if there is one. */

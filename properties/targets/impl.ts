@@ -10,6 +10,7 @@ import type { OperationOf, Statement } from '../../traces/language/operation.js'
 import type { Outcome } from '../../traces/language/outcome.js';
 import type { Settings, Strategy } from '../../traces/language/settings.js';
 import { checkPhysical } from '../physical/physical.js';
+import { WriteAheadWatch } from '../physical/write-ahead.js';
 import type { StorageFault, Target } from './target.js';
 
 export interface ImplOptions {
@@ -32,6 +33,10 @@ export class ImplTarget implements Target {
   private engine: Engine | undefined;
   /** While the disk is watched: a copy from before each call of the current statement or recovery. */
   private calls: SimulatedDisk[] | undefined;
+  /** The disk as it would be had the last crash been a shutdown, to compare redo with. */
+  private original: SimulatedDisk | undefined;
+  /** One for each life of the engine in this trace. */
+  private watches: WriteAheadWatch[] = [];
 
   constructor(private readonly options: ImplOptions = {}) {
     this.name = options.strategy === undefined ? 'impl' : `impl:${options.strategy}`;
@@ -43,6 +48,7 @@ export class ImplTarget implements Target {
       strategy === undefined ? settings : { ...settings, 'bulkcheck.strategy': strategy };
     this.abandon();
     this.calls = undefined;
+    this.watches = [];
     if (dataDir === undefined) return this.open(new SimulatedDisk());
     try {
       this.open(new FileDisk(dataDir));
@@ -71,12 +77,14 @@ export class ImplTarget implements Target {
   }
 
   async crash(crash: OperationOf<'crash'>): Promise<void> {
-    const { disk } = this;
+    const { disk, engine } = this;
     if (disk === undefined) throw new Error('the engine is not running');
     this.abandon();
     if (!(disk instanceof SimulatedDisk)) return this.open(disk);
+    const crashed = disk.copy();
+    this.original = engine && crash.atCall === undefined ? shutDown(engine, disk) : undefined;
     try {
-      this.recover(disk, crash);
+      this.recover(crashed, crash);
     } catch (error) {
       // The engine alone has written this disk, so refusing it is the engine's fault.
       throw error instanceof InputError ? new Error(error.message, { cause: error }) : error;
@@ -95,8 +103,10 @@ export class ImplTarget implements Target {
   async checkStorage(when: 'recovered' | 'end'): Promise<StorageFault | undefined> {
     const { disk } = this;
     if (!(disk instanceof SimulatedDisk)) return undefined;
+    const breach = this.watches.find(({ violation }) => violation);
+    if (breach) return breach.violation;
     const killed = disk.copy();
-    if (when === 'recovered') return checkPhysical(killed);
+    if (when === 'recovered') return checkPhysical(killed, this.original);
     // Only a shutdown puts the pages of the original run on disk, to compare redo with.
     await this.close();
     return checkPhysical(killed, disk);
@@ -137,6 +147,7 @@ export class ImplTarget implements Target {
 
   private open(disk: Disk): void {
     this.disk = disk;
+    if (disk instanceof SimulatedDisk) this.watches.push(new WriteAheadWatch(disk));
     if (this.calls) this.watchDisk();
     this.engine = Engine.open(disk, this.settings, this.options.onLoad);
   }
@@ -147,6 +158,12 @@ export class ImplTarget implements Target {
     this.disk = undefined;
     this.engine = undefined;
   }
+}
+
+function shutDown(engine: Engine, disk: SimulatedDisk): SimulatedDisk {
+  disk.beforeCall = undefined;
+  engine.close();
+  return disk;
 }
 
 /** Returns what the work gives if it ends before the fault strikes. Otherwise the engine must throw. */
