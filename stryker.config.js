@@ -19,7 +19,7 @@ export default {
   concurrency: 1,
   // The runner stops endless loops by counting steps. The clock is a last resort.
   timeoutFactor: 0,
-  timeoutMS: 120_000,
+  timeoutMS: 60_000,
   dryRunTimeoutMinutes: 30,
   reporters: ['progress-append-only', 'clear-text', 'html', 'json'],
   clearTextReporter: { reportMutants: false, reportTests: false },

@@ -13,6 +13,8 @@ export class PageSketch {
   readonly lengths: number[] = [];
   /** By line, the xid of the last delete. */
   readonly deleters = new Map<number, number>();
+  /** The oldest delete since the last prune, which tells PostgreSQL when to prune again. */
+  pruneXid: number | undefined;
   mapBits = 0;
   private tupleBytes = 0;
 
@@ -31,6 +33,7 @@ export class PageSketch {
   }
 
   prune(keeps: (line: number) => boolean): void {
+    this.pruneXid = undefined;
     for (const at of this.lengths.keys()) if (!keeps(at + 1)) this.lengths[at] = 0;
     while (this.lengths.at(-1) === 0) this.lengths.pop();
     this.tupleBytes = this.lengths.reduce((sum, length) => sum + aligned(length), 0);

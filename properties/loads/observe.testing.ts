@@ -18,6 +18,7 @@ export type FullSettings = Settings & Required<Pick<Settings, keyof typeof DEFAU
 export interface Observation {
   readonly settings: FullSettings;
   readonly engine: Engine;
+  readonly disk: SimulatedDisk;
   /** Whether this is the first statement since the engine was opened. */
   readonly isFirst: boolean;
   readonly outcome: Outcome;
@@ -64,7 +65,7 @@ export function* observe(trace: Trace, overrides: Settings = {}): Generator<Obse
     const nested = reports.splice(0);
     const report = nested.pop();
     const seen = { outcome, plan, load, report, nested, events, records };
-    yield { settings, engine, isFirst, ...seen, before, after: engine.schemas() };
+    yield { settings, engine, disk, isFirst, ...seen, before, after: engine.schemas() };
     isFirst = false;
   }
 }

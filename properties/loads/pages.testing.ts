@@ -7,12 +7,15 @@ import type { EngineEvent } from '../../impl/events.js';
 import type { BlockReference } from '../../impl/wal/record-decoder.js';
 import { RECORD } from '../../impl/wal/record-types.js';
 import { tableNamed } from '../../traces/binder/catalog.js';
-import { PAGE_BYTES } from '../physical/page.js';
+import { recoveredImage } from '../physical/image.js';
+import { PAGE_BYTES, PD_FLAGS } from '../physical/page.js';
 import { HeapSketch, PageSketch, aligned } from './heap-sketch.testing.js';
 import { type Observation, freezes } from './observe.testing.js';
 import { type Change, type Insertion, changeOf } from './records.testing.js';
 
 const BITS = { visible: 1, frozen: 2, both: 3 };
+const PD_PRUNE_XID = 20;
+const HAS_FREE_LINES = 0x01;
 
 export class PageAudit {
   /** How many records have been checked. */
@@ -43,6 +46,21 @@ export class PageAudit {
     if (seen.isFirst || seen.before.committed !== seen.after.committed) this.checkMarks(seen);
   }
 
+  /** After the last statement. */
+  checkHeaders({ disk }: Observation): void {
+    for (const [id, { heap }] of recoveredImage(disk.copy()).files) {
+      const found = heap.pages.map((page) => ({
+        pruneXid: page.readUInt32LE(PD_PRUNE_XID),
+        hasFreeLines: (page[PD_FLAGS]! & HAS_FREE_LINES) !== 0,
+      }));
+      const expected = (this.heaps.get(id)?.pages ?? []).map(({ pruneXid = 0, lengths }) => ({
+        pruneXid,
+        hasFreeLines: lengths.includes(0),
+      }));
+      assert.deepEqual(found, expected, "the pages' headers are as the WAL says");
+    }
+  }
+
   private checkChange(change: Change, xid: number, seen: Observation): void {
     const { heap, map } = change;
     this.changes++;
@@ -65,6 +83,7 @@ export class PageAudit {
       case 'delete':
         assert.equal(map !== undefined, change.clears, 'a delete names the map to clear it');
         page.deleters.set(change.line, xid);
+        page.pruneXid = Math.min(page.pruneXid ?? xid, xid);
         return this.checkClearing(page, change.clears);
       case 'prune': {
         const gone = [...page.deleters].filter(([line]) => !change.keeps(line));

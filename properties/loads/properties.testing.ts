@@ -5,7 +5,7 @@ import type { Trace } from '../../traces/language/trace.js';
 import { checkTrace } from '../runner/check.js';
 import { ImplTarget } from '../targets/impl.js';
 import { checkBatching } from './batching.testing.js';
-import { observe } from './observe.testing.js';
+import { type Observation, observe } from './observe.testing.js';
 import { PageAudit } from './pages.testing.js';
 import { checkPlanning } from './planning.testing.js';
 import { checkSkipping } from './skipping.testing.js';
@@ -21,10 +21,12 @@ const limits = 'shrunken';
 
 function checkPlansAndPages(trace: Trace): number {
   const audit = new PageAudit();
-  for (const seen of observe(trace, { wal_level: 'replica' })) {
+  let seen: Observation | undefined;
+  for (seen of observe(trace, { wal_level: 'replica' })) {
     checkPlanning(seen);
     audit.check(seen);
   }
+  if (seen) audit.checkHeaders(seen);
   return audit.changes;
 }
 

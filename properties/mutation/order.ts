@@ -7,27 +7,39 @@ export interface Survey {
   readonly reachedBy: Readonly<Record<string, readonly string[]>>;
 }
 
-const NEIGHBOURS = 15;
-const RECENT_KILLERS = 12;
-const TRACES_PER_RARE_BRANCH = 6;
+const NEIGHBOURS = 30;
+const TRACES_PER_RARE_BRANCH = 4;
 
 /**
- * First the traces that killed the last mutants, then those that take the rarest branches nearby,
- * then the other killers, and then the rest. `killers` has the latest first.
+ * Four lists take turns: the traces that have killed other mutants, latest first; those that take the
+ * rarest branches nearby; those that take the most rare branches anywhere; and all, as they come.
  */
 export function likeliestFirst(
   mutant: string,
   candidates: readonly string[],
   killers: readonly string[],
-  { reachedBy }: Survey,
+  survey: Survey,
 ): string[] {
   const allowed = new Set(candidates);
   const among = (ids: readonly string[]): string[] => ids.filter((id) => allowed.has(id));
   const first = Number(mutant) - NEIGHBOURS;
-  const rare = Array.from({ length: 2 * NEIGHBOURS + 1 }, (_, at) => reachedBy[first + at] ?? [])
-    .filter(({ length }) => length < candidates.length / 2)
+  const nearby = Array.from(
+    { length: 2 * NEIGHBOURS },
+    (_, at) => survey.reachedBy[first + at] ?? [],
+  )
     .sort((a, b) => a.length - b.length)
     .flatMap((ids) => among(ids).slice(0, TRACES_PER_RARE_BRANCH));
-  const proven = among(killers);
-  return [...new Set([...proven.slice(0, RECENT_KILLERS), ...rare, ...proven, ...candidates])];
+  const lists = [among(killers), [...new Set(nearby)], among(byRarity(survey)), candidates];
+  return [...new Set(candidates.flatMap((_, at) => lists.flatMap((list) => list[at] ?? [])))];
+}
+
+let ranking: string[] | undefined;
+
+function byRarity({ reachedBy }: Survey): string[] {
+  if (ranking) return ranking;
+  const scores = new Map<string, number>();
+  for (const ids of Object.values(reachedBy)) {
+    for (const id of ids) scores.set(id, (scores.get(id) ?? 0) + 1 / ids.length ** 2);
+  }
+  return (ranking = [...scores].sort(([, a], [, b]) => b - a).map(([id]) => id));
 }

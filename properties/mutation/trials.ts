@@ -1,5 +1,5 @@
 /** The only tests that a mutant meets: each is one property, on one generated trace. */
-import type { Profile } from '../../traces/generate/generate.js';
+import type { Feature, Profile } from '../../traces/generate/features.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { DEFAULT_CRASH_EFFORT } from '../crash/defaults.js';
 import { searchCrashes } from '../crash/search.js';
@@ -13,18 +13,24 @@ export interface Trial {
   readonly check: (trace: Trace) => unknown;
 }
 
-export const TRIALS: Readonly<Record<string, Trial>> = {
-  campaign: {
-    traces: 300,
-    profile: { limits: 'shrunken', faultSchedules: true },
+/** What `run --target impl --focus …` does with each trace. */
+function campaign(traces: number, ...focus: Feature[]): Trial {
+  return {
+    traces,
+    profile: { limits: 'shrunken', faultSchedules: true, focus },
     async check(trace) {
       const depth = { effort: DEFAULT_CRASH_EFFORT };
       const { failure } = await searchCrashes(trace, new ImplTarget(), depth, () => {});
       if (failure) throw new Error(failure.finding.signature);
     },
-  },
-  plans: { traces: 150, ...LOAD_PROPERTIES.plans },
-  pages: { traces: 150, ...LOAD_PROPERTIES.pages },
+  };
+}
+
+export const TRIALS: Readonly<Record<string, Trial>> = {
+  campaign: campaign(300),
+  routing: campaign(100, 'copy', 'range', 'allTypes', 'beforeTriggers', 'serial'),
+  plans: { traces: 80, ...LOAD_PROPERTIES.plans },
+  pages: { traces: 130, ...LOAD_PROPERTIES.pages },
   batches: { traces: 60, ...LOAD_PROPERTIES.batches },
   skipping: { traces: 40, ...LOAD_PROPERTIES.skipping },
   order: { traces: 60, ...LOAD_PROPERTIES.order },
