@@ -61,7 +61,7 @@ test('when shrinking runs out of time, the advice is an option and no command', 
   const wrong = modelTarget(() => ({ kind: 'error', sqlstate: 'XX000' }));
   const options = { capabilities, seed: 's', out: scratchDirectory(), shrinkTimeMs: 0 };
   const message = await checkTarget(wrong, options).then(String, String);
-  expect(message).toMatch(/ran out of time.*\n.*seed "s" and a greater shrinkTimeMs/);
+  expect(message).toMatch(/cut short.*\n.*seed "s" and a greater shrinkTimeMs/);
   expect(message).not.toContain('--target');
 });
 

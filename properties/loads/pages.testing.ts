@@ -92,9 +92,12 @@ export class PageAudit {
         for (const [line] of gone) page.deleters.delete(line);
         return page.prune(change.keeps);
       }
-      case 'visible':
-        assert(change.bits === BITS.both || change.cutoff > 0, 'an unfrozen page has a cutoff');
+      case 'visible': {
+        // A page of frozen xmins needs no cutoff, and an aborted delete keeps it from being all-frozen.
+        const mayLackCutoff = change.bits === BITS.both || page.deleters.size > 0;
+        assert(mayLackCutoff || change.cutoff > 0, 'an unfrozen page has a cutoff');
         return this.mark(page, change.bits);
+      }
       case 'freeze':
     }
   }

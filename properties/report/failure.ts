@@ -32,7 +32,7 @@ export function describeWithAdvice(
       (line) => `  ${line}`,
     ),
     '',
-    ...(failure.cutShort ? ['Shrinking ran out of time. To go on with it:', `  ${shrink}`] : []),
+    ...(failure.cutShort ? ['Shrinking was cut short. To go on with it:', `  ${shrink}`] : []),
     `Saved as ${failure.jsonPath} and .sql. To replay it:`,
     `  ${replay}`,
     '',
@@ -51,7 +51,7 @@ export interface FailureJson {
   readonly bug?: string;
   readonly operations: number;
   readonly ingredients: readonly string[];
-  /** Whether shrinking ran out of time. */
+  /** Whether shrinking ran out of time, or was interrupted. */
   readonly cutShort: boolean;
   /** Whether it failed again on a fresh target. */
   readonly reproduces?: boolean;
