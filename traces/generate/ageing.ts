@@ -18,11 +18,11 @@ export function ageRows(draft: Draft): void {
   for (let round = 0, rounds = dice.int(2, 3); round < rounds && draft.isUsable(name); round++) {
     const isWatched = draft.maybe('readers', 0.2);
     if (isWatched) holdSnapshot(draft);
-    const aborts = round > 0 && draft.maybe('transactions', 0.3) && draft.add({ kind: 'begin' });
+    const aborts = round > 0 && draft.maybe('transactions', 0.45) && draft.add({ kind: 'begin' });
     if (round > 0 && draft.maybe('delete', 0.5)) deleteFrom(draft, table());
     else load();
     if (aborts) draft.add({ kind: 'rollback' });
-    if (round === 0 || dice.chance(0.6)) vacuum(draft, table());
+    if (round === 0 || aborts || dice.chance(0.6)) vacuum(draft, table());
     if (isWatched) readAsReader(draft, table());
   }
 }

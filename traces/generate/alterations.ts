@@ -22,11 +22,13 @@ function newColumn(draft: Draft, table: Table): Alteration {
   if (draft.maybe('unique', 0.1)) constraints.push({ kind: 'unique', columns: [column.name] });
   const wantsDefault =
     !column.serial && !column.generated && !column.default && draft.dice.chance(0.5);
-  return {
-    kind: 'addColumn',
-    column: wantsDefault ? { ...column, default: randomDefault(draft, column.type) } : column,
-    constraints,
+  if (!wantsDefault) return { kind: 'addColumn', column, constraints };
+  // Stored rows pass NOT NULL only by a default that they do not hold.
+  const rules = {
+    default: randomDefault(draft, column.type),
+    ...(draft.maybe('notNull', 0.5) && ({ notNull: true } as const)),
   };
+  return { kind: 'addColumn', column: { ...column, ...rules }, constraints };
 }
 
 function oldColumn({ dice }: Draft, table: Table): Alteration {

@@ -17,8 +17,9 @@ const MAX_DEPTH = 3;
 export function tableOptions(draft: Draft): { unlogged?: true; fillfactor?: number } {
   return {
     ...(draft.maybe('unlogged', 0.25) && { unlogged: true }),
-    ...(draft.maybe('fillfactor', 0.4) && {
-      fillfactor: draft.dice.pick([10, 10, 35, 50, 70, 99, 100]),
+    ...(draft.maybe('fillfactor', 0.6) && {
+      // A low one puts a page boundary within reach of a short load.
+      fillfactor: draft.dice.pick([10, 10, 10, 10, 20, 35, 70, 99, 100]),
     }),
   };
 }

@@ -107,6 +107,6 @@ export function vacuum(
   draft.add({
     kind: 'vacuum',
     tables: [table.name],
-    ...(draft.dice.chance(0.4) && { freeze: true }),
+    ...(draft.dice.chance(0.5) && { freeze: true }),
   });
 }

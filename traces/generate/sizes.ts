@@ -6,7 +6,7 @@ import type { Draft } from './draft.js';
 
 export function rowCount(
   draft: Draft,
-  { columns, fillfactor = 100 }: Pick<Table, 'columns' | 'fillfactor'>,
+  { columns, fillfactor = 100, partitionBy }: Pick<Table, 'columns' | 'fillfactor' | 'partitionBy'>,
   isFrozen = false,
 ): number {
   const { dice, settings, profile } = draft;
@@ -14,19 +14,18 @@ export function rowCount(
   const isLarge = batch > 100;
   const batches = !isLarge && settings['bulkcheck.strategy'] !== 'single';
   const page = Math.ceil((rowsPerPage(columns) * fillfactor) / 100);
+  // Rows that are spread over leaves seldom fill a page of any.
+  const needsPages = profile.limits === 'shrunken' && !batches && partitionBy === undefined;
   return dice.oneOf(
     [0.5, () => 0],
     [2, () => dice.int(1, 5)],
     [6, () => dice.int(6, 30)],
     [isLarge ? (profile.limits === 'postgres' ? 1 : 0.3) : 5, () => dice.near(batch)],
     [isLarge ? 0.2 : 12, () => dice.near(batch * dice.int(2, 3))],
-    [1.5, () => dice.near(page)],
+    [partitionBy ? 0.5 : 1.5, () => dice.near(page)],
     // Without small batches, only a second page is a boundary to cross.
     // A frozen load marks each page, so there a second one is worth its cost.
-    [
-      (profile.limits === 'shrunken' && !batches ? 14 : 0.5) + (isFrozen ? 10 : 0),
-      () => page + dice.int(1, Math.ceil(page / 4)),
-    ],
+    [(needsPages ? 14 : 0.5) + (isFrozen ? 10 : 0), () => page + dice.int(1, Math.ceil(page / 4))],
   );
 }
 

@@ -22,14 +22,14 @@ export function createTable(draft: Draft): void {
   if (draft.maybe('columnHistory', 0.35) && liveColumns(current()).length > 1)
     dropColumn(draft, current());
   if (draft.isUsable(name) && current().partitionBy) addPartitions(draft, name);
-  if (draft.isUsable(name) && draft.has('defaults') && draft.maybe('counts', 0.08))
-    countInDefault(draft, current());
+  const counts = draft.isUsable(name) && draft.has('defaults') && draft.maybe('counts', 0.1);
+  if (counts) countInDefault(draft, current());
   for (let left = MAX_FIRST_TRIGGERS; left > 0 && draft.isUsable(name); left--) {
     if (!TRIGGER_FEATURES.some((feature) => draft.maybe(feature, 0.25))) break;
     addTrigger(draft, draft.dice.pick(familyOf(draft.catalog, current())));
   }
-  // A tree of partitions costs many statements, which are wasted if no load comes its way.
-  if (draft.isUsable(name) && current().partitionBy) addLoad(draft, anyLoad, current());
+  // These cost many statements, which are wasted if no load comes their way.
+  if (draft.isUsable(name) && (counts || current().partitionBy)) addLoad(draft, anyLoad, current());
 }
 
 function randomTable(draft: Draft, table: string): OperationOf<'createTable'> {

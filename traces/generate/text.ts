@@ -33,7 +33,7 @@ export function longLength(draft: Draft): number {
     // The TOAST threshold of 2032, and whole chunks of 1996.
     [draft.weight('toast', 4), () => dice.int(1984, 2008)],
     [draft.weight('toast', 2), () => dice.near(1996 * dice.int(1, 3))],
-    [draft.weight('toast', 1), () => dice.int(2100, 9000)],
+    [draft.weight('toast', 1.5), () => dice.int(2100, 9000)],
     // The largest tuple, of 8160 bytes, and then the largest batch.
     [draft.weight('toast', 1), () => dice.int(8090, 8134)],
     [draft.weight('toast', 0.15), () => dice.int(65_500, 65_540)],
@@ -42,12 +42,15 @@ export function longLength(draft: Draft): number {
 
 /** Text that compresses very well, a little, or not at all. */
 function filler(draft: Draft, length: number): string {
-  const period = Math.min(
-    length,
-    draft.dice.pick([1, 3, 40, Math.ceil(length * 0.7), length]),
-    5000,
-  );
-  return letters(draft, period)
-    .repeat(Math.ceil(length / period))
-    .slice(0, length);
+  const { dice } = draft;
+  // pglz gives up unless it finds a match early, so only short repeats leave a long value long.
+  if (dice.chance(0.3)) {
+    const phrases = times(Math.ceil(Math.min(length, 10_000) / 100), () => letters(draft, 50));
+    return repeated(phrases.map((phrase) => phrase + phrase).join(''), length);
+  }
+  return repeated(letters(draft, Math.min(length, dice.pick([1, 3, 40, 700, 5000]))), length);
+}
+
+function repeated(text: string, length: number): string {
+  return text.repeat(Math.ceil(length / text.length)).slice(0, length);
 }

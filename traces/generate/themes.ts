@@ -8,7 +8,7 @@ import type { Feature } from './features.js';
 // prettier-ignore
 export const THEMES: readonly (readonly Feature[])[] = [
   // A row changes its shape on the way to its leaf.
-  ['range', 'attach', 'nestedPartitions', 'statementTriggers'],
+  ['range', 'attach', 'nestedPartitions', 'statementTriggers', 'columnHistory'],
   // Code that runs during a load can tell which rows have landed.
   ['range', 'beforeTriggers', 'serial', 'defaults', 'counts'],
   // Pages make claims about their rows, which later writes and older snapshots put to the test.
