@@ -6,7 +6,7 @@ export default {
     '!impl/load/{explain,report}.ts',
     '!**/*.{test,testing}.ts',
     'impl/storage/heap/{inserter,tuple-copy,free-space,free-lines,marks,visibility-map}.ts',
-    'impl/storage/heap/{insert-records,insert-redo,page-log,skipped-wal,vacuum-records,delete}.ts',
+    'impl/storage/heap/{insert-records,insert-redo,page-log,skipped-wal,vacuum,vacuum-records,delete}.ts',
     'impl/storage/recovery.ts',
   ],
   plugins: ['./.mutation/dist/properties/mutation/runner.js'],

@@ -44,10 +44,6 @@ export class Tally {
   readonly unsure = { hazard: 0, freedom: 0 };
   digest = EMPTY_DIGEST;
 
-  add(trace: Trace, result: Result, sightings?: Sightings): void {
-    this.join(countsOf(trace, result, sightings));
-  }
-
   join(counts: Counts): void {
     for (const sum of SUMS) this[sum] += counts[sum];
     this.unsure.hazard += counts.unsure.hazard;

@@ -14,7 +14,10 @@ export function merge(paths: readonly string[], options: MergeOptions): ExitStat
   const merged = mergeReports(paths.map(readReport));
   const { seed, version, target, serverVersion, shards, failures, problems } = merged;
   const { say, result } = outputFor(options);
-  const title = serverVersion === undefined ? target : `${target} ${serverVersion}`;
+  const plant = merged.flags['--plant'];
+  const title = [target, serverVersion ?? [], plant ? `with the planted bug ${plant}` : []]
+    .flat()
+    .join(' ');
   const present = `${shards.present} of ${counted(shards.count, 'shard')}`;
   say(oneLine(`seed ${seed} (bulkcheck ${version}, target ${title}, ${present})`));
   if (failures.length > 0) say(['', 'Failures:', ...failures.flatMap(linesOf)].join('\n'));

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync, statSync } from 'node:fs';
 import { InputError } from '../../traces/errors.js';
 import { type BaselineFlags, withBaseline } from '../campaign/baseline.js';
 import { runCampaign } from '../campaign/campaign.js';
@@ -51,6 +52,7 @@ interface Run {
 }
 
 export async function run(options: RunOptions): Promise<ExitStatus> {
+  refusePipe(options.config);
   const traces = tracesOf(options);
   const jobs = Math.min(options.jobs ?? 1, traces);
   const { seed = randomBytes(4).toString('hex'), shard, crashEffort } = options;
@@ -69,6 +71,12 @@ export async function run(options: RunOptions): Promise<ExitStatus> {
       }).finally(() => pool?.close());
     }),
   );
+}
+
+/** Each job and each rerun reads the configuration anew. */
+function refusePipe(config: string | undefined): void {
+  if (config === undefined || !existsSync(config) || !statSync(config).isFIFO()) return;
+  throw new InputError(`--config: ${config} is a pipe, and a campaign must read it more than once`);
 }
 
 function tracesOf({ traces, time, crashStates, shard, seed }: RunOptions): number {

@@ -1,9 +1,7 @@
 /** Runs the ordinary campaign against one planted bug, in a process of its own, and judges the end. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { pathToFileURL } from 'node:url';
 import { loadTrace } from '../../traces/files/load.js';
 import type { Summary } from '../report/summary.js';
 import { checkTrace } from '../runner/check.js';
@@ -75,11 +73,10 @@ interface Ended {
   readonly stderr: string;
 }
 
-async function campaignIn({ root, main }: Copy, options: Hunt): Promise<Ended> {
+async function campaignIn({ root, nodeArguments }: Copy, options: Hunt): Promise<Ended> {
   const { seed, timeMs, deadlineMs, signal } = options;
-  const guard = pathToFileURL(join(root, 'dist/properties/planted/memory-guard.js'));
   const flags = [`--seed=${seed}`, `--time=${timeMs}ms`, '--jobs=1', `--out=${root}`, '--json'];
-  const child = spawn(process.execPath, ['--import', guard.href, main, 'run', ...flags], {
+  const child = spawn(process.execPath, [...nodeArguments, 'run', ...flags], {
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   let isLate = false;

@@ -18,6 +18,8 @@ import {
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { TargetUnavailable } from '../targets/target.js';
 import { type Edit, type PlantedBug, edited } from './bug.js';
 
 const require = createRequire(import.meta.url);
@@ -30,8 +32,8 @@ export const PACKAGE_ROOT = dirname(require.resolve('#package.json'));
 
 export interface Copy {
   readonly root: string;
-  /** The script of its command line. */
-  readonly main: string;
+  /** What Node needs to run its command line. */
+  readonly nodeArguments: readonly string[];
 }
 
 /** Lends `use` a temporary copy of the built package at `original`, with the bug in it. */
@@ -40,7 +42,7 @@ export async function withPlanted<T>(
   original: string,
   use: (copy: Copy) => Promise<T>,
 ): Promise<T> {
-  const root = mkdtempSync(join(tmpdir(), 'bulkcheck-planted-'));
+  const root = temporaryDirectory();
   const remove = (): void => rmSync(root, { recursive: true, force: true });
   // A closed pipe ends the process without unwinding.
   process.setMaxListeners(process.getMaxListeners() + 1).once('exit', remove);
@@ -51,7 +53,9 @@ export async function withPlanted<T>(
       const path = join(root, 'dist', edit.file);
       writeFileSync(path, edited(edit, readFileSync(path, 'utf8')));
     }
-    return await use({ root, main: join(root, 'dist/properties/cli/main.js') });
+    const guard = pathToFileURL(join(root, 'dist/properties/planted/guard.js')).href;
+    const main = join(root, 'dist/properties/cli/main.js');
+    return await use({ root, nodeArguments: ['--import', guard, main] });
   } finally {
     process.off('exit', remove).setMaxListeners(process.getMaxListeners() - 1);
     remove();
@@ -72,6 +76,17 @@ export function labelsOf({ name }: PlantedBug): Edit[] {
       replace: `serverVersion === undefined ? name + ' with the planted bug ${name}' :`,
     },
   ];
+}
+
+function temporaryDirectory(): string {
+  try {
+    return mkdtempSync(join(tmpdir(), 'bulkcheck-planted-'));
+  } catch (cause) {
+    const problem = `cannot make a copy of the engine in ${tmpdir()} (${String(cause)})`;
+    throw new TargetUnavailable(`${problem}. Set TMPDIR to a directory that can be written`, {
+      cause,
+    });
+  }
 }
 
 function copyBuild(original: string, copy: string): void {

@@ -20,9 +20,9 @@ export async function relaunchPlanted(name: string, target: string): Promise<voi
   const { exitCode, signalCode } = await withSignalsHeld(
     (signal) => child?.kill(signal),
     () =>
-      withPlanted(bug, PACKAGE_ROOT, async ({ main }) => {
+      withPlanted(bug, PACKAGE_ROOT, async ({ nodeArguments }) => {
         // In a process group of its own, it hears each Ctrl-C once: from us, and not the terminal too.
-        const args = [...process.execArgv, main, ...process.argv.slice(2)];
+        const args = [...process.execArgv, ...nodeArguments, ...process.argv.slice(2)];
         child = spawn(process.execPath, args, { stdio: 'inherit', detached: true });
         await once(child, 'exit');
         return child;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
-import { Tally } from '../campaign/tally.js';
+import { Tally, countsOf } from '../campaign/tally.js';
 import { traceOf } from '../script.testing.js';
 import { shrink } from '../shrink/shrink.js';
 import { FaultyTarget } from '../targets/faulty.testing.js';
@@ -23,7 +23,7 @@ describe('a hazard', () => {
     expect(result).toMatchObject({ unsure: { cause: 'hazard', index: 2 } });
     expect(result.finding).toBeUndefined();
     const tally = new Tally();
-    tally.add(trace, result);
+    tally.join(countsOf(trace, result));
     expect(tally).toMatchObject({ operations: 3, unsure: { hazard: 1, freedom: 0 } });
   });
 

@@ -103,13 +103,11 @@ export class ImplTarget implements Target {
   async checkStorage(when: 'recovered' | 'end'): Promise<StorageFault | undefined> {
     const { disk } = this;
     if (!(disk instanceof SimulatedDisk)) return undefined;
-    const breach = this.watches.find(({ violation }) => violation);
-    if (breach) return breach.violation;
     const killed = disk.copy();
-    if (when === 'recovered') return checkPhysical(killed, this.original);
     // Only a shutdown puts the pages of the original run on disk, to compare redo with.
-    await this.close();
-    return checkPhysical(killed, disk);
+    if (when === 'end') await this.close();
+    const breach = this.watches.find(({ violation }) => violation);
+    return breach?.violation ?? checkPhysical(killed, when === 'end' ? disk : this.original);
   }
 
   /** Starts to copy the simulated disk at each I/O boundary. A crash starts the list again. */

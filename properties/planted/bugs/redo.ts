@@ -2,7 +2,7 @@ import type { PlantedBug } from '../bug.js';
 
 export const REDO: readonly PlantedBug[] = [
   {
-    name: 'redo-ignores-page-lsn',
+    name: 'redo-leaves-page-lsn',
     description: 'Redo changes a page and leaves its LSN as it was.',
     file: 'impl/storage/heap/page-log.js',
     find: 'frame.changedAt(end);',
