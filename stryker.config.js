@@ -4,6 +4,8 @@ export default {
     'impl/load/**/*.ts',
     // These two only describe a load.
     '!impl/load/{explain,report}.ts',
+    // A piece that goes wrong is reread, so its mutants show in speed alone. Other tests count pieces.
+    '!impl/load/pieces/**',
     '!**/*.{test,testing}.ts',
     'impl/storage/heap/{inserter,tuple-copy,free-space,free-lines,marks,visibility-map}.ts',
     'impl/storage/heap/{insert-records,insert-redo,page-log,skipped-wal,vacuum,vacuum-records,delete}.ts',

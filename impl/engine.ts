@@ -64,6 +64,9 @@ export class Engine {
       batchBuffers: chosen['bulkcheck.batch_buffers'],
       recheckRows: chosen['bulkcheck.recheck_rows'],
       chunkBytes: chosen['bulkcheck.chunk_bytes'],
+      threads: chosen['bulkcheck.threads'],
+      pieceBytes: chosen['bulkcheck.piece_bytes'],
+      helperBytes: chosen['bulkcheck.helper_bytes'],
       refreshPages: chosen['bulkcheck.refresh_pages'],
       listener,
     });
@@ -88,6 +91,12 @@ export class Engine {
     const { store } = this.database;
     const start = store.walEnd();
     return () => store.recordsSince(start);
+  }
+
+  /** Running totals, of which only differences mean anything. */
+  walWritten(): { bytes: number; records: number } {
+    const { store } = this.database;
+    return { bytes: store.walEnd(), records: store.walRecords() };
   }
 
   /** The visibility marks on each page of a leaf's committed heap. */

@@ -84,6 +84,10 @@ export class Work {
     return this.transaction.scan(this.heapOf(leaf), snapshot);
   }
 
+  bytesOf(leaf: Table): number {
+    return this.transaction.sizeBytes(this.heapOf(leaf));
+  }
+
   inserter(leaf: Table, options: InsertOptions): HeapInserter {
     return this.transaction.inserter(this.heapOf(leaf), options);
   }

@@ -1,5 +1,5 @@
 /** COPY data, a chunk at a time. A chunk may end anywhere, even inside a character. */
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { InputError } from '../../traces/errors.js';
 import type { CopyData } from '../../traces/language/copy.js';
 
@@ -9,8 +9,12 @@ export interface Chunk {
   readonly isLast: boolean;
 }
 
-export interface ChunkReader {
-  /** A chunk that repeats the last `keepBytes` of the one before, which it may overwrite. */
+export interface ChunkSupply {
+  /** A chunk that repeats the last `keepBytes` of the one before, which it may overwrite, or none for now. */
+  read(keepBytes: number): Chunk | undefined;
+}
+
+export interface ChunkReader extends ChunkSupply {
   read(keepBytes: number): Chunk;
   close(): void;
 }
@@ -21,6 +25,15 @@ export function openChunks(data: CopyData, chunkBytes: number): ChunkReader {
       return new InlineChunks(data.bytes, chunkBytes);
     case 'file':
       return new FileChunks(data.path, chunkBytes);
+  }
+}
+
+/** Zero for a pipe, and for a file whose fault `openChunks` will report. */
+export function sizeOfData(data: CopyData): number {
+  try {
+    return data.kind === 'inline' ? data.bytes.length : statSync(data.path).size;
+  } catch {
+    return 0;
   }
 }
 

@@ -1,13 +1,13 @@
 import type { CopyFormat } from '../../traces/binder/plan.js';
 import type { SqlType } from '../../traces/values/type.js';
-import type { ChunkReader } from './chunks.js';
+import type { ChunkSupply } from './chunks.js';
 import { CsvTokenizer } from './csv.js';
 import { CopyRows } from './rows.js';
 import { TextTokenizer } from './text.js';
 
 /** The rows of a COPY in either format. The caller closes `chunks`. */
 export function openCopyRows(
-  chunks: ChunkReader,
+  chunks: ChunkSupply,
   format: CopyFormat,
   types: readonly SqlType[],
 ): CopyRows {

@@ -3,7 +3,7 @@ import { parseDatum } from '../../traces/values/text-form.js';
 import type { SqlType, TypeName } from '../../traces/values/type.js';
 import type { RowSource } from '../query/source.js';
 import { Slots, UNDECODED } from '../tuple/slots.js';
-import type { ChunkReader } from './chunks.js';
+import type { ChunkSupply } from './chunks.js';
 import { UNUSUAL, convertField, isConverted } from './convert.js';
 import * as field from './fields.js';
 import * as integers from './integers.js';
@@ -30,8 +30,8 @@ export class CopyRows implements RowSource {
   private readonly safeDigits: readonly number[];
 
   constructor(
-    private readonly chunks: ChunkReader,
-    private readonly tokenizer: Tokenizer,
+    private readonly chunks: ChunkSupply,
+    readonly tokenizer: Tokenizer,
     private readonly types: readonly SqlType[],
   ) {
     this.row = new Slots(types.map(({ name }) => (isConverted(name) ? name : undefined)));
@@ -40,9 +40,9 @@ export class CopyRows implements RowSource {
 
   refill(): boolean {
     if (this.tokenizer.finished) return false;
-    const { bytes, isLast } = this.chunks.read(this.tokenizer.unusedBytes);
-    this.tokenizer.begin(bytes, isLast);
-    return true;
+    const chunk = this.chunks.read(this.tokenizer.unusedBytes);
+    if (chunk !== undefined) this.tokenizer.begin(chunk.bytes, chunk.isLast);
+    return chunk !== undefined;
   }
 
   next(): boolean {

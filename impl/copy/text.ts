@@ -5,7 +5,7 @@
 import type { CopyFormat } from '../../traces/binder/plan.js';
 import { SqlError } from '../../traces/errors.js';
 import { EscapedLineSplitter } from './escapes.js';
-import { END_OF_CHUNK, Tokenizer } from './tokenizer.js';
+import { END_OF_CHUNK, Tokenizer, byteSet } from './tokenizer.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -16,16 +16,18 @@ const UPPER_N = 0x4e;
 export class TextTokenizer extends Tokenizer {
   private readonly escapedLines: EscapedLineSplitter;
   private readonly hasUsualNull: boolean;
+  private readonly isSpecial: Uint8Array;
 
   constructor(format: CopyFormat, expectedFields: number) {
     super(format, expectedFields);
     this.escapedLines = new EscapedLineSplitter(format.delimiterByte);
+    this.isSpecial = byteSet(format.delimiterByte, LF, CR, BACKSLASH);
     this.hasUsualNull = format.nullText === '\\N';
   }
 
   nextLine(): boolean {
     if (this.finished) return false;
-    const { bytes, validEnd, delimiter, fields, lineStart } = this;
+    const { bytes, validEnd, isSpecial, delimiter, fields, lineStart } = this;
     fields.count = 0;
     let fieldStart = lineStart;
     let escaped = false;
@@ -33,6 +35,7 @@ export class TextTokenizer extends Tokenizer {
     let at = lineStart;
     for (; at < validEnd; at++) {
       const byte = bytes[at]!;
+      if (isSpecial[byte] === 0) continue;
       if (byte === delimiter) {
         this.addField(fieldStart, at);
         fieldStart = at + 1;

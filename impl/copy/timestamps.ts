@@ -1,7 +1,8 @@
 import { DAY_MICROS, daysInMonth, daysOf } from '../../traces/values/calendar.js';
 import { writeWord } from '../tuple/format.js';
-import { highWord, plainInteger } from './integers.js';
+import { NOT_PLAIN, highWord, plainInteger } from './integers.js';
 
+const ZERO = 0x30;
 const DASH = 0x2d;
 const DOT = 0x2e;
 const COLON = 0x3a;
@@ -28,12 +29,14 @@ export function storeTimestamp(bytes: Buffer, start: number, end: number): boole
     bytes[start + 16] === COLON;
   if (!isShaped) return false;
 
-  const year = plainInteger(bytes, start, start + 4);
-  const month = plainInteger(bytes, start + 5, start + 7);
-  const day = plainInteger(bytes, start + 8, start + 10);
-  const hour = plainInteger(bytes, start + 11, start + 13);
-  const minute = plainInteger(bytes, start + 14, start + 16);
-  const second = plainInteger(bytes, start + 17, dot);
+  const century = twoDigits(bytes, start);
+  const ofCentury = twoDigits(bytes, start + 2);
+  const year = (century | ofCentury) < 0 ? NOT_PLAIN : 100 * century + ofCentury;
+  const month = twoDigits(bytes, start + 5);
+  const day = twoDigits(bytes, start + 8);
+  const hour = twoDigits(bytes, start + 11);
+  const minute = twoDigits(bytes, start + 14);
+  const second = twoDigits(bytes, start + 17);
   const fraction = end === dot ? 0 : plainInteger(bytes, dot + 1, end);
   if (year < 1 || month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month))
     return false;
@@ -48,4 +51,10 @@ export function storeTimestamp(bytes: Buffer, start: number, end: number): boole
   writeWord(bytes, start, low);
   writeWord(bytes, start + 4, highWord(days * DAY_MICROS + seconds * 1e6 + micros, low));
   return true;
+}
+
+function twoDigits(bytes: Buffer, at: number): number {
+  const tens = bytes[at]! - ZERO;
+  const ones = bytes[at + 1]! - ZERO;
+  return tens >>> 0 > 9 || ones >>> 0 > 9 ? NOT_PLAIN : 10 * tens + ones;
 }

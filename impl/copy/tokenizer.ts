@@ -30,8 +30,8 @@ export abstract class Tokenizer {
   readonly fields: Fields;
   /** Set once the data has ended, which may be before the input does. */
   finished = false;
+  ending: LineEnding | undefined = undefined;
   protected readonly delimiter: number;
-  protected ending: LineEnding | undefined = undefined;
   /** A header is read as a line, but never split, so nothing in its fields can be wrong. */
   protected awaitsHeader: boolean;
 
@@ -49,6 +49,13 @@ export abstract class Tokenizer {
   /** The bytes at the chunk's end that no whole line has used. */
   get unusedBytes(): number {
     return this.bytes.length - this.lineStart;
+  }
+
+  /** Forgets the data so far. */
+  restart(): void {
+    this.finished = false;
+    this.ending = undefined;
+    this.lineStart = this.bytes.length;
   }
 
   /** The chunk must begin where a line does. */
@@ -104,6 +111,13 @@ export abstract class Tokenizer {
     if (doubtfulBytes > 0) throw new SqlError('badEncoding');
     return END_OF_INPUT;
   }
+}
+
+/** One look-up passes over a byte that would otherwise be compared with each of these. */
+export function byteSet(...members: number[]): Uint8Array {
+  const set = new Uint8Array(256);
+  for (const member of members) set[member] = 1;
+  return set;
 }
 
 /** The native check is far faster, and a character that the chunk cuts off must not defeat it. */

@@ -10,7 +10,8 @@
  *   method  batched     | batched     | single      | batched
  */
 import { note } from '../events.js';
-import { TupleList, type TupleRun } from '../tuple/run.js';
+import type { TupleBatch } from '../storage/api.js';
+import { TupleList } from '../tuple/run.js';
 import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
 import { SingleWriter } from './single.js';
@@ -20,7 +21,7 @@ const MIN_AVERAGE_RUN_ROWS = 1.3;
 
 export class AdaptiveWriter implements Writer {
   private readonly held: HeldTuples;
-  private readonly buffer: TupleList;
+  private readonly buffer = new TupleList();
   private readonly single = new SingleWriter();
   private leaf: Leaf | undefined = undefined;
   private batching = true;
@@ -29,10 +30,9 @@ export class AdaptiveWriter implements Writer {
 
   constructor(private readonly limits: BatchLimits) {
     this.held = new HeldTuples(limits);
-    this.buffer = new TupleList(this.held.bytes);
   }
 
-  write(leaf: Leaf, run: TupleRun, first: number, end: number): void {
+  write(leaf: Leaf, run: TupleBatch, first: number, end: number): void {
     if (leaf !== this.leaf) {
       this.flush();
       if (this.leaf !== undefined) this.recentChanges++;
@@ -52,10 +52,14 @@ export class AdaptiveWriter implements Writer {
     }
   }
 
+  endRun(): void {
+    this.held.keep();
+  }
+
   flush(): void {
     const { buffer, held } = this;
     if (buffer.count === 0) return;
-    buffer.bytes = held.bytes;
+    buffer.bytes = held.bytes();
     this.leaf?.insertBatch(buffer);
     buffer.count = 0;
     held.clear();

@@ -8,7 +8,8 @@
  *   buffers  A: a1 a2    B: b1 b2    C: c1
  */
 import { note } from '../events.js';
-import { TupleList, type TupleRun } from '../tuple/run.js';
+import type { TupleBatch } from '../storage/api.js';
+import { TupleList } from '../tuple/run.js';
 import { HeldTuples } from './held.js';
 import type { Leaf } from './leaf.js';
 import type { BatchLimits, Writer } from './writer.js';
@@ -30,7 +31,7 @@ export class BufferedWriter implements Writer {
     this.held = new HeldTuples(limits);
   }
 
-  write(leaf: Leaf, run: TupleRun, first: number, end: number): void {
+  write(leaf: Leaf, run: TupleBatch, first: number, end: number): void {
     const buffer = this.byLeafNumber[leaf.number] ?? this.open(leaf);
     let next = first;
     while (next < end) {
@@ -41,10 +42,15 @@ export class BufferedWriter implements Writer {
     }
   }
 
+  endRun(): void {
+    this.held.keep();
+  }
+
   flush(): void {
+    const bytes = this.held.bytes();
     for (const { leaf, tuples } of this.buffers) {
       if (tuples.count === 0) continue;
-      tuples.bytes = this.held.bytes;
+      tuples.bytes = bytes;
       leaf.insertBatch(tuples);
       tuples.count = 0;
     }
@@ -52,7 +58,7 @@ export class BufferedWriter implements Writer {
   }
 
   private open(leaf: Leaf): LeafBuffer {
-    const buffer = this.spares.pop() ?? { leaf, tuples: new TupleList(this.held.bytes) };
+    const buffer = this.spares.pop() ?? { leaf, tuples: new TupleList() };
     buffer.leaf = leaf;
     this.buffers.push(buffer);
     this.byLeafNumber[leaf.number] = buffer;

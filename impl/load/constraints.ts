@@ -25,6 +25,10 @@ export class RowConstraints {
     this.required = leaf.columns.flatMap(({ notNull }, position) => (notNull ? [position] : []));
   }
 
+  get areNone(): boolean {
+    return this.required.length === 0 && this.leaf.checks.length === 0;
+  }
+
   check(bytes: Buffer, tuple: number): void {
     const { required } = this;
     for (let i = 0; i < required.length; i++) {

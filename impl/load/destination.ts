@@ -10,6 +10,8 @@ import { PartitionBounds } from './routing/router.js';
 /** What stands between routing and one leaf: all that a row must go through by itself. */
 export class Destination {
   readonly reshaper: Reshaper | undefined;
+  /** Whether a tuple can go on to the leaf unseen. */
+  readonly admitsAll: boolean;
   private readonly constraints: RowConstraints;
   private readonly bounds: PartitionBounds | undefined;
   private readonly remember: ((bytes: Buffer, tuple: number) => void) | undefined;
@@ -31,6 +33,7 @@ export class Destination {
       : undefined;
     this.constraints = new RowConstraints(table);
     this.remember = after.recorderFor(table);
+    this.admitsAll = !(this.bounds ?? this.reshaper ?? this.remember) && this.constraints.areNone;
   }
 
   /** Takes a finished tuple in the leaf's layout. From here on only storage can refuse it. */

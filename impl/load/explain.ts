@@ -32,11 +32,14 @@ const MAX_LISTED_RUNS = 12;
 
 /** One line for the load, and an indented one for each leaf that it wrote to. */
 export function explainLoad(report: LoadReport): string[] {
-  const { statement, table, trigger, method, reason, strategy } = report;
+  const { statement, table, trigger, method, reason, strategy, pieces } = report;
   const subject = `${STATEMENTS[statement]} ${table}${trigger ? ` in trigger ${trigger}` : ''}`;
   const how = `${METHODS[method]} (${reason ? REASONS[reason] : strategy})`;
   const notes = `${report.frozen ? ', frozen' : ''}${report.failed ? ', failed' : ''}`;
-  return [`${subject}: ${how}${notes}`, ...report.leaves.map(explainLeaf)];
+  const cut = pieces
+    ? `; ${counted(pieces.made, 'piece')} made ahead, ${pieces.reread} reread`
+    : '';
+  return [`${subject}: ${how}${notes}${cut}`, ...report.leaves.map(explainLeaf)];
 }
 
 function explainLeaf(leaf: LeafReport): string {

@@ -11,20 +11,25 @@ import { openQuery } from '../query/query.js';
 import type { RowSource } from '../query/source.js';
 import type { Statement } from '../query/statement.js';
 
-/**
- * Lends `use` the load's rows in the target's layout, with their defaults and past COPY's WHERE,
- * and then closes what it opened for them.
- */
+/** Rows of a load's source in the target's layout, with their defaults and past COPY's WHERE. */
+export function targetRows(
+  fields: RowSource,
+  { columns, where }: Pick<Load, 'columns' | 'where'>,
+  environment: Environment,
+): RowSource {
+  const rows = project(fields, columns, environment);
+  return where ? new Filter(rows, where, environment) : rows;
+}
+
+/** Lends `use` the load's `targetRows`, and then closes what it opened for them. */
 export function withTargetRows(
   statement: Statement,
-  { source, columns, where }: Load,
+  load: Load,
   chunkBytes: number,
   use: (rows: RowSource) => void,
 ): void {
-  const complete = (fields: RowSource): void => {
-    const rows = project(fields, columns, statement);
-    use(where ? new Filter(rows, where, statement) : rows);
-  };
+  const { source } = load;
+  const complete = (fields: RowSource): void => use(targetRows(fields, load, statement));
   switch (source.kind) {
     case 'values': {
       const width = source.rows[0]?.length ?? 0;

@@ -2,7 +2,7 @@
  * Every INSERT, COPY, CREATE TABLE AS and REFRESH is the same pipeline. Rows become tuples early, and
  * from then on only the columns that routing, a check, an index or a trigger reads are ever decoded.
  *
- *   source -> columns -> WHERE -> tuples       a run at a time, or a row if reading ahead could show
+ *   source -> columns -> WHERE -> tuples       a run or a piece at a time, or a row if more could show
  *   route -> reshape -> constraints            in row order
  *   writer -> TOAST -> heap -> indexes         may hold tuples back
  *   AFTER triggers                             once every tuple has landed
@@ -16,6 +16,7 @@ import { SqlError, Unsupported } from '../../traces/errors.js';
 import type { Strategy } from '../../traces/language/settings.js';
 import { type RowSource, forEachDecoded } from '../query/source.js';
 import { Statement } from '../query/statement.js';
+import type { TupleBatch } from '../storage/api.js';
 import { AfterQueue } from '../triggers/after-queue.js';
 import { type Nesting, TriggerRunner } from '../triggers/runner.js';
 import { triggersOf } from '../triggers/timing.js';
@@ -26,6 +27,7 @@ import type { Work } from '../work.js';
 import { Destination } from './destination.js';
 import { withTargetRows } from './input.js';
 import { Leaf, ToastingHeap } from './leaf.js';
+import { type PieceCounts, type PieceOptions, Pieces } from './pieces/pieces.js';
 import { type LoadPlan, mayReadAhead, planLoad, reasonForLeaf } from './plan.js';
 import { ONE_ROW, RUN_BYTES, type RunEnd, produceRun } from './produce.js';
 import { LeafTally, type LoadListener } from './report.js';
@@ -34,7 +36,7 @@ import { PartitionBounds, Router } from './routing/router.js';
 import { openWriter } from './strategy.js';
 import type { BatchLimits, Writer } from './writer.js';
 
-export interface LoadOptions extends BatchLimits {
+export interface LoadOptions extends BatchLimits, PieceOptions {
   readonly strategy: Strategy;
   readonly chunkBytes: number;
   /** Whether REFRESH freezes its rows. */
@@ -63,7 +65,7 @@ function execute(
   const loader = new Loader(work, load, plan, options, triggers);
   let failed = true;
   try {
-    withTargetRows(statement, load, options.chunkBytes, (rows) => loader.loadAll(rows));
+    loader.loadAll(statement);
     loader.after.fire(triggers);
     failed = false;
     return loader.rowCount;
@@ -75,6 +77,7 @@ function execute(
       trigger: nesting?.trigger,
       frozen: load.freeze,
       failed,
+      pieces: loader.pieces,
       leaves: loader.leaves
         .flatMap(({ tally }) => tally?.report() ?? [])
         .filter(({ pages }) => pages > 0),
@@ -86,10 +89,13 @@ class Loader {
   rowCount = 0;
   readonly leaves: Leaf[] = [];
   readonly after: AfterQueue;
+  pieces: PieceCounts | undefined = undefined;
   private readonly writer: Writer;
   private readonly router: Router<Destination>;
   /** Routing vouches for the bounds below a partitioned target. These are the target's own. */
   private readonly targetBounds: PartitionBounds | undefined;
+  private readonly run = new TupleRun();
+  private runBytes = RUN_BYTES;
   private reshaped: TupleRun | undefined = undefined;
 
   constructor(
@@ -107,25 +113,35 @@ class Loader {
       table.partitionBy && table.partitionOf && new PartitionBounds(work.catalog, table);
   }
 
-  loadAll(rows: RowSource): void {
-    const { table } = this.load;
-    if (triggersOf(table).insteadOf.length > 0) return this.loadView(rows);
+  loadAll(statement: Statement): void {
+    const { load, options } = this;
+    const { table } = load;
+    const readWith = (use: (rows: RowSource) => void): void =>
+      withTargetRows(statement, load, options.chunkBytes, use);
+    if (triggersOf(table).insteadOf.length > 0) return readWith((rows) => this.loadView(rows));
 
     const firesEarly = (): boolean =>
       leavesOf(this.work.catalog, table).some((leaf) => triggersOf(leaf).before.length > 0);
-    const runBytes = mayReadAhead(this.load, this.plan, firesEarly) ? RUN_BYTES : ONE_ROW;
-    const builder = new TupleBuilder(attributesOf(table));
-    const run = new TupleRun();
+    if (!mayReadAhead(load, this.plan, firesEarly)) this.runBytes = ONE_ROW;
+    const pieces = Pieces.of(statement, load, options);
+    this.pieces = pieces?.counts;
+    if (pieces === undefined) readWith((rows) => this.loadRows(rows));
+    else pieces.feed(this);
+    // The last batch is rarely a full one.
+    this.writer.flush();
+  }
+
+  loadRows(rows: RowSource): void {
+    const { run, runBytes } = this;
+    const builder = new TupleBuilder(attributesOf(this.load.table));
     while (rows.refill()) {
       let end: RunEnd;
       do {
         end = produceRun(rows, builder, run, runBytes);
-        this.loadRun(run);
+        this.loadRun(run.tuples);
         if (end instanceof Error) throw end;
       } while (end === 'full');
     }
-    // The last batch is rarely a full one.
-    this.writer.flush();
   }
 
   /** A view stores nothing: its triggers do what they like with each row. */
@@ -137,8 +153,13 @@ class Loader {
   }
 
   /** Neighbouring tuples for one leaf go to the writer together, to be copied in one piece. */
-  private loadRun(run: TupleRun): void {
-    const { bytes, offsets, count } = run.tuples;
+  loadRun(run: TupleBatch): void {
+    const { bytes, offsets, count } = run;
+    const sole = this.router.soleLeaf;
+    if (sole?.admitsAll === true) {
+      this.write(sole, run, 0, count);
+      return this.writer.endRun();
+    }
     /** Where the tuples from `first` up to the current one are bound. */
     let pending: Destination | undefined;
     let first = 0;
@@ -147,7 +168,8 @@ class Loader {
       try {
         this.targetBounds?.check(bytes, offsets[i]!);
         destination = this.router.route(bytes, offsets[i]!);
-        if (destination.reshaper === undefined) destination.admit(bytes, offsets[i]!);
+        if (!destination.admitsAll && destination.reshaper === undefined)
+          destination.admit(bytes, offsets[i]!);
       } catch (error) {
         if (!(error instanceof SqlError || error instanceof Unsupported)) throw error;
         // The rows before this one have their turn first, and may fail first.
@@ -162,9 +184,10 @@ class Loader {
       if (reshaper !== undefined) this.loadReshaped(destination, reshaper, bytes, offsets[i]!);
     }
     this.write(pending, run, first, count);
+    this.writer.endRun();
   }
 
-  private write(to: Destination | undefined, run: TupleRun, first: number, end: number): void {
+  private write(to: Destination | undefined, run: TupleBatch, first: number, end: number): void {
     if (to === undefined) return;
     this.writer.write(to.leaf, run, first, end);
     this.rowCount += end - first;
@@ -179,7 +202,8 @@ class Loader {
     const { bytes, lengths } = run.tuples;
     to.admit(bytes, 0);
     if (firesBefore) to.leaf.insert(bytes, 0, lengths[0]!);
-    else this.writer.write(to.leaf, run, 0, 1);
+    else this.writer.write(to.leaf, run.tuples, 0, 1);
+    this.writer.endRun();
     this.rowCount++;
   }
 

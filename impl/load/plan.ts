@@ -77,7 +77,7 @@ export function mayReadAhead(load: Load, plan: LoadPlan, firesEarly: () => boole
 }
 
 /** All that is evaluated to make one row after another. */
-function rowScalars({ source, columns, where }: Load): Scalar[] {
+export function rowScalars({ source, columns, where }: Load): Scalar[] {
   const own = where ? [...columns, where] : [...columns];
   if (source.kind === 'copy') return own;
   if (source.kind === 'values') return own.concat(source.rows.flat());

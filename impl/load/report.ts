@@ -1,6 +1,7 @@
 /** How a load ran, for those who must know that the fast path was really taken. */
 import type { Load } from '../../traces/binder/plan.js';
 import type { TupleBatch, TupleId } from '../storage/api.js';
+import type { PieceCounts } from './pieces/pieces.js';
 import type { LoadPlan, Reason } from './plan.js';
 
 export interface LoadReport extends LoadPlan {
@@ -11,6 +12,8 @@ export interface LoadReport extends LoadPlan {
   readonly frozen: boolean;
   /** A failed load reports what it wrote before it failed. */
   readonly failed: boolean;
+  /** For a load that was cut into pieces. */
+  readonly pieces: PieceCounts | undefined;
   /** The leaves that were written to, in the order in which rows first reached them. */
   readonly leaves: readonly LeafReport[];
 }

@@ -25,6 +25,10 @@ export function matchingTuples(
   visit: (match: Match) => void,
 ): void {
   const statement = new Statement(work);
-  const scan = new TableScan(statement, table, positionsRead(where ? [where] : []));
+  const scan = new TableScan(
+    table,
+    positionsRead(where ? [where] : []),
+    statement.pagesUnder(table),
+  );
   forEachRow(where ? new Filter(scan, where, statement) : scan, () => visit(scan.current));
 }

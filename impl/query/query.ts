@@ -5,7 +5,7 @@
  */
 import type { Aggregate, Query } from '../../traces/binder/plan.js';
 import { Accumulator } from '../../traces/expressions/aggregate.js';
-import { type Environment, type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
+import { type Environment, positionsRead } from '../../traces/expressions/scalar.js';
 import { seriesLimits } from '../../traces/expressions/series.js';
 import type { Row } from '../../traces/values/value.js';
 import { Filter } from './filter.js';
@@ -18,13 +18,18 @@ import { type RowSource, forEachDecoded } from './source.js';
 import type { Statement } from './statement.js';
 
 export function openQuery(statement: Statement, query: Query): RowSource {
+  return queryOver(openFrom(statement, query), query, statement);
+}
+
+export function queryOver(from: RowSource, query: Query, environment: Environment): RowSource {
   const { where, aggregates, outputs, orderBy } = query;
-  let rows = openFrom(statement, query);
-  if (where !== undefined) rows = new Filter(rows, where, statement);
+  let rows = where === undefined ? from : new Filter(from, where, environment);
   if (aggregates.length > 0) {
-    rows = new ListedRows(aggregates.length, aggregated(rows, aggregates, statement));
+    rows = new ListedRows(aggregates.length, aggregated(rows, aggregates, environment));
   }
-  return orderBy.length > 0 ? openSort(rows, query, statement) : project(rows, outputs, statement);
+  return orderBy.length > 0
+    ? openSort(rows, query, environment)
+    : project(rows, outputs, environment);
 }
 
 function openFrom(statement: Statement, query: Query): RowSource {
@@ -37,18 +42,18 @@ function openFrom(statement: Statement, query: Query): RowSource {
       return openSeries(start, stop, step);
     }
     case 'table':
-      return new TableScan(statement, from.table, positionsRead(scalarsOverSource(query)));
+      return new TableScan(from.table, scannedPositions(query), statement.pagesUnder(from.table));
     case 'transition':
       return new ListedRows(from.table.columns.length, statement.transitionRows);
   }
 }
 
-function scalarsOverSource({ where, aggregates, outputs, orderBy }: Query): Scalar[] {
+export function scannedPositions({ where, aggregates, outputs, orderBy }: Query): number[] {
   const afterWhere =
     aggregates.length > 0
       ? aggregates.map(({ argument }) => argument)
       : [...outputs, ...orderBy.map(({ key }) => key)];
-  return where === undefined ? afterWhere : [where, ...afterWhere];
+  return positionsRead(where === undefined ? afterWhere : [where, ...afterWhere]);
 }
 
 function* aggregated(

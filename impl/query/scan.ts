@@ -1,49 +1,54 @@
-import { type Table, leavesOf } from '../../traces/binder/catalog.js';
+import type { Table } from '../../traces/binder/catalog.js';
 import { quoteName } from '../../traces/sql/quote.js';
 import type { HeapScan } from '../storage/api.js';
 import { type Attribute, attributesOf, haveSameLayout } from '../tuple/attribute.js';
 import { locateColumns, widthCovering } from '../tuple/reader.js';
 import { Slots } from '../tuple/slots.js';
+import type { ToastReader } from '../tuple/varlena.js';
 import { LayoutMap } from './layout.js';
-import type { Match } from './matching.js';
 import type { RowSource } from './source.js';
-import type { Statement } from './statement.js';
+
+type Pages = Pick<HeapScan, 'bytes' | 'offsets' | 'count' | 'nextPage'>;
+
+export interface LeafPages<Scan extends Pages = Pages> {
+  readonly leaf: Table;
+  readonly scan: Scan;
+  readonly toast: ToastReader;
+}
 
 /** The visible rows of a table, leaf after leaf, each with its leaf's name after the last column. */
-export class TableScan implements RowSource {
+export class TableScan<Scan extends Pages> implements RowSource {
   readonly row: Slots;
   private readonly positions: readonly number[];
   private readonly width: number;
-  private readonly leaves: readonly Table[];
-  private nextLeaf = 0;
+  private leaf: Table | undefined = undefined;
   /** The current leaf's own, since its dropped and missing columns may differ from the table's. */
   private attributes: readonly Attribute[] = [];
   private map: LayoutMap | undefined = undefined;
-  private page: HeapScan | undefined = undefined;
+  private page: Scan | undefined = undefined;
   private nextTuple = 0;
 
   /** The row means something only at `positions`. */
   constructor(
-    private readonly statement: Statement,
     private readonly table: Table,
     positions: readonly number[],
+    private readonly leaves: Iterator<LeafPages<Scan>>,
   ) {
     this.positions = positions.filter((position) => position < table.columns.length);
     this.width = widthCovering(this.positions);
     this.row = new Slots([...attributesOf(table).map(({ type }) => type), undefined]);
-    this.leaves = leavesOf(statement.work.catalog, table);
   }
 
   /** The tuple that `row` was last read from. */
-  get current(): Match {
-    return { leaf: this.leaves[this.nextLeaf - 1]!, page: this.page!, index: this.nextTuple - 1 };
+  get current(): { leaf: Table; page: Scan; index: number } {
+    return { leaf: this.leaf!, page: this.page!, index: this.nextTuple - 1 };
   }
 
   refill(): boolean {
     while (this.page?.nextPage() !== true) {
-      const leaf = this.leaves[this.nextLeaf++];
-      if (leaf === undefined) return false;
-      this.open(leaf);
+      const next = this.leaves.next();
+      if (next.done === true) return false;
+      this.open(next.value);
     }
     this.nextTuple = 0;
     return true;
@@ -58,11 +63,12 @@ export class TableScan implements RowSource {
     return true;
   }
 
-  private open(leaf: Table): void {
-    const { table, row, statement } = this;
-    this.page = statement.scan(leaf);
+  private open({ leaf, scan, toast }: LeafPages<Scan>): void {
+    const { table, row } = this;
+    this.leaf = leaf;
+    this.page = scan;
     this.attributes = attributesOf(leaf);
-    row.toast = statement.work.toastOf(leaf);
+    row.toast = toast;
     row.values[table.columns.length] = quoteName(leaf.name);
     const needsMap = this.width > 0 && !haveSameLayout(leaf, table);
     this.map = needsMap ? new LayoutMap(leaf, table, this.positions, row.toast) : undefined;

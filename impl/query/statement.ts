@@ -1,9 +1,10 @@
-import type { Table } from '../../traces/binder/catalog.js';
+import { type Table, leavesOf } from '../../traces/binder/catalog.js';
 import type { Environment, RowCount } from '../../traces/expressions/scalar.js';
 import type { Int, Row, Value } from '../../traces/values/value.js';
 import type { HeapScan, Snapshot } from '../storage/api.js';
 import type { Work } from '../work.js';
 import { openQuery } from './query.js';
+import type { LeafPages } from './scan.js';
 import { forEachDecoded } from './source.js';
 
 /** What the statements of a trigger's body can read beside the tables. */
@@ -32,6 +33,15 @@ export class Statement implements Environment {
 
   scan(leaf: Table): HeapScan {
     return this.work.scan(leaf, this.snapshot);
+  }
+
+  pagesOf(leaf: Table): LeafPages<HeapScan> {
+    return { leaf, scan: this.scan(leaf), toast: this.work.toastOf(leaf) };
+  }
+
+  /** Each leaf is opened when its turn comes. */
+  *pagesUnder(table: Table): Generator<LeafPages<HeapScan>> {
+    for (const leaf of leavesOf(this.work.catalog, table)) yield this.pagesOf(leaf);
   }
 
   nextval(sequence: string): Int {

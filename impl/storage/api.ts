@@ -43,6 +43,8 @@ export interface Store {
   pageMarks(file: FileId): PageMarks[];
   /** Where the WAL ends now. */
   walEnd(): Lsn;
+  /** How many records this store has logged since it was opened. */
+  walRecords(): number;
   /** The records logged since an earlier `walEnd`. Reading them back flushes the WAL. */
   recordsSince(lsn: Lsn): RecordCounts;
   /** Allowed while transactions are open. */
@@ -95,6 +97,7 @@ export interface Transaction {
   /** Writes as the command and subtransaction that are current now, so open one per statement. */
   inserter(file: FileId, options: InsertOptions): HeapInserter;
   scan(file: FileId, snapshot: Snapshot): HeapScan;
+  sizeBytes(file: FileId): number;
   /** Every tuple that VACUUM has not removed, whatever its visibility. */
   scanAll(file: FileId): HeapScan;
   /** A tuple's bytes, whatever its visibility. They are valid until the next call to storage. */
@@ -167,6 +170,12 @@ export interface HeapInserter {
  * `lengths` are the same objects throughout the scan, overwritten by each `nextPage`.
  */
 export interface HeapScan extends TupleBatch {
+  /** The last one read, or -1. */
+  readonly block: number;
   nextPage(): boolean;
+  /** In place of `nextPage`: copies any next page, with no line left for the tuples that are not visible. */
+  copyNextPage(into: Buffer, at: number): boolean;
+  /** Leaves out all other blocks. It comes before the first `nextPage`. */
+  confine(firstBlock: number, lastBlock: number): void;
   tupleId(index: number): TupleId;
 }

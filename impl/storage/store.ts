@@ -19,6 +19,7 @@ export function openStore(disk: Disk, options: StoreOptions): Store {
     vacuum: (file, freeze, held) => vacuum(cluster, cluster.files.get(file), freeze, held),
     pageMarks: (file) => readMarks(cluster.pool, cluster.files.get(file)),
     walEnd: () => cluster.wal.end,
+    walRecords: () => cluster.wal.records,
     recordsSince: (lsn) => {
       cluster.wal.flush(cluster.wal.end);
       return countRecords(cluster.segments, lsn);

@@ -2,7 +2,7 @@ import { type Table, perTable, storageOf } from '../../traces/binder/catalog.js'
 import type { StorageMode } from '../../traces/language/definition.js';
 import { LAYOUT, type Layout, type TypeName, VARIABLE } from '../../traces/values/type.js';
 import type { Value } from '../../traces/values/value.js';
-import { MAX_SHORT_PAYLOAD_BYTES } from './format.js';
+import { MAX_SHORT_PAYLOAD_BYTES, alignUp } from './format.js';
 
 /** What building and reading a tuple need to know of a column. */
 export interface Attribute extends Layout {
@@ -46,4 +46,15 @@ export function haveSameLayout(a: Table, b: Table): boolean {
 
 export function isVarlena({ widthBytes }: Attribute): boolean {
   return widthBytes === VARIABLE;
+}
+
+/** Where a column starts in the data of a tuple without NULLs, unless a varlena comes before. */
+export function fixedOffset(
+  attributes: readonly Attribute[],
+  position: number,
+): number | undefined {
+  const before = attributes.slice(0, position);
+  if (before.some(isVarlena)) return undefined;
+  const end = before.reduce((at, each) => alignUp(at, each.alignBytes) + each.widthBytes, 0);
+  return alignUp(end, attributes[position]!.alignBytes);
 }

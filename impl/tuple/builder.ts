@@ -1,5 +1,6 @@
 import { VARIABLE } from '../../traces/values/type.js';
-import type { Attribute } from './attribute.js';
+import { copyBytes, memoryOf } from '../wal/bytes.js';
+import { type Attribute, isVarlena } from './attribute.js';
 import { payloadBytes, writeDatum } from './datum.js';
 import * as format from './format.js';
 import type { Arena, TupleRun } from './run.js';
@@ -12,9 +13,6 @@ const { LONG_HEADER_BYTES, TUPLE_ALIGN_BYTES, alignUp } = format;
 const VARLENA = VARIABLE;
 const NO_RANGE = AS_VALUE;
 
-/** Below this, a loop beats the fixed cost of a call into the runtime. */
-const LOOP_COPY_BYTES = 64;
-
 const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
 
 /**
@@ -25,6 +23,11 @@ export class TupleBuilder {
   private readonly bitmapHeaderBytes: number;
   /** The most that a tuple takes, apart from the payloads of its varlenas. */
   private readonly fixedRoomBytes: number;
+  /** The attributes' figures again, where a loop reaches them fastest. */
+  private readonly widths: Int32Array;
+  private readonly varlenas: Int32Array;
+  /** The bytes of the last row's stored columns. */
+  private source = memoryOf(Buffer.alloc(0));
   /** The current row's payload size at each varlena. */
   private readonly payloads: Int32Array;
   /** The current row's toasted columns, as they go in line. */
@@ -38,68 +41,81 @@ export class TupleBuilder {
         room + alignBytes + (widthBytes === VARLENA ? LONG_HEADER_BYTES : widthBytes),
       this.bitmapHeaderBytes,
     );
+    this.widths = Int32Array.from(attributes, ({ widthBytes }) => widthBytes);
+    this.varlenas = Int32Array.from(attributes.flatMap((each, i) => (isVarlena(each) ? i : [])));
     this.payloads = new Int32Array(attributes.length);
   }
 
   append(row: Slots, run: TupleRun): void {
-    const { attributes, payloads } = this;
-    const { values, storedTypes, starts, ends } = row;
+    const { widths, varlenas, payloads } = this;
+    const { values, starts, ends } = row;
+    const columns = widths.length;
+    if (row.bytes !== this.source.bytes) this.source = memoryOf(row.bytes);
+    const source = this.source.view;
 
     let infomask = 0;
     let roomBytes = this.fixedRoomBytes;
-    for (let i = 0; i < attributes.length; i++) {
-      const value = values[i];
-      if (value === null) {
-        infomask |= HAS_NULL;
-      } else if (attributes[i]!.widthBytes === VARLENA) {
-        infomask |= HAS_VARWIDTH;
-        const isRange = storedTypes[i] !== undefined && starts[i]! >= 0;
-        const size = isRange ? ends[i]! - starts[i]! : this.measure(row, i);
-        payloads[i] = size;
-        roomBytes += size;
-      }
+    for (let i = 0; i < columns; i++) if (values[i] === null) infomask = HAS_NULL;
+    for (let each = 0; each < varlenas.length; each++) {
+      const i = varlenas[each]!;
+      if (values[i] === null) continue;
+      infomask |= HAS_VARWIDTH;
+      payloads[i] = starts[i]! >= 0 ? ends[i]! - starts[i]! : this.measure(row, i);
+      roomBytes += payloads[i];
     }
     const { arena } = run;
     arena.reserve(roomBytes);
 
-    const { bytes, view, usedBytes: tuple } = arena;
-    view.setInt32(tuple + INFOMASK2_OFFSET, attributes.length | (infomask << 16), true);
+    const { view, usedBytes: tuple } = arena;
+    view.setInt32(tuple + INFOMASK2_OFFSET, columns | (infomask << 16), true);
     // The high byte clears the one byte of padding that stands in for an absent bitmap.
     view.setUint16(tuple + HOFF_OFFSET, PLAIN_HEADER_BYTES, true);
     let at = tuple + PLAIN_HEADER_BYTES;
-    if ((infomask & HAS_NULL) !== 0) at = this.writeBitmap(row, bytes, tuple);
+    if ((infomask & HAS_NULL) !== 0) at = this.writeBitmap(row, arena.bytes, tuple);
 
-    for (let i = 0; i < attributes.length; i++) {
+    for (let i = 0; i < columns; i++) {
       const value = values[i];
       if (value === null) continue;
-      const { type, widthBytes, alignBytes, shortPayloadBytes } = attributes[i]!;
-      const start = storedTypes[i] === undefined ? NO_RANGE : starts[i]!;
-      if (start < NO_RANGE) {
-        at = this.writeInlined(i, arena, at);
-        continue;
-      }
-      if (widthBytes !== VARLENA) at = pad(bytes, at, alignBytes);
-      else if (payloads[i]! <= shortPayloadBytes) bytes[at++] = shortHeader(payloads[i]!);
-      else at = writeLongHeader(arena, at, payloads[i]!, 0);
-      if (start === NO_RANGE) {
-        at = writeDatum(type, value!, arena, at);
+      const start = starts[i]!;
+      // The commonest columns are one or two words.
+      if (widths[i] === 4) {
+        at = pad(view, at, 4);
+        view.setInt32(at, start >= 0 ? source.getInt32(start, true) : Number(value), true);
+        at += 4;
+      } else if (widths[i] === 8 && start >= 0) {
+        at = pad(view, at, 8);
+        view.setInt32(at, source.getInt32(start, true), true);
+        view.setInt32(at + 4, source.getInt32(start + 4, true), true);
+        at += 8;
       } else {
-        const fixedEnd = at + widthBytes;
-        at = copyRange(row.bytes, start, ends[i]!, bytes, at);
-        // Only a name can fall short of its width.
-        if (at < fixedEnd) at = clear(arena, at, fixedEnd);
+        at =
+          start < NO_RANGE ? this.writeInlined(i, arena, at) : this.writeOther(row, i, arena, at);
       }
     }
     run.seal(at - tuple);
+  }
+
+  private writeOther(row: Slots, position: number, arena: Arena, from: number): number {
+    const { type, widthBytes, alignBytes, shortPayloadBytes } = this.attributes[position]!;
+    const payload = this.payloads[position]!;
+    let at = from;
+    if (widthBytes !== VARLENA) at = pad(arena.view, at, alignBytes);
+    else if (payload <= shortPayloadBytes) arena.bytes[at++] = shortHeader(payload);
+    else at = writeLongHeader(arena, at, payload, 0);
+
+    const start = row.starts[position]!;
+    if (start === NO_RANGE) return writeDatum(type, row.values[position]!, arena, at);
+    const length = row.ends[position]! - start;
+    copyBytes(this.source.view, start, arena.view, at, length);
+    // Only a name can fall short of its width.
+    return length < widthBytes ? clear(arena, at + length, at + widthBytes) : at + length;
   }
 
   /** The payload size of a varlena that is not a plain range of the row's bytes. */
   private measure(row: Slots, position: number): number {
     const { type, storage } = this.attributes[position]!;
     const start = row.starts[position]!;
-    if (row.storedTypes[position] === undefined || start === NO_RANGE) {
-      return payloadBytes(type, row.values[position]!);
-    }
+    if (start === NO_RANGE) return payloadBytes(type, row.values[position]!);
     const value =
       storage === 'plain'
         ? { payload: plainPayload(row.bytes, ~start, row.toast), isCompressed: false }
@@ -138,7 +154,7 @@ function shortHeader(payload: number): number {
 
 /** Returns where the payload starts. */
 function writeLongHeader(arena: Arena, start: number, payload: number, flags: number): number {
-  const at = pad(arena.bytes, start, LONG_HEADER_BYTES);
+  const at = pad(arena.view, start, LONG_HEADER_BYTES);
   arena.view.setInt32(at, ((payload + LONG_HEADER_BYTES) << 2) | flags, true);
   return at + LONG_HEADER_BYTES;
 }
@@ -150,15 +166,8 @@ function clear({ view }: Arena, start: number, end: number): number {
 }
 
 /** Padding must be zero: that is how a reader tells it from a 1-byte varlena header. */
-function pad(bytes: Buffer, start: number, alignBytes: number): number {
-  let at = start;
-  while ((at & (alignBytes - 1)) !== 0) bytes[at++] = 0;
-  return at;
-}
-
-function copyRange(input: Buffer, start: number, end: number, output: Buffer, to: number): number {
-  if (end - start > LOOP_COPY_BYTES) return to + input.copy(output, to, start, end);
-  let at = to;
-  for (let from = start; from < end; from++) output[at++] = input[from]!;
-  return at;
+function pad(view: DataView, start: number, alignBytes: number): number {
+  if ((start & (alignBytes - 1)) === 0) return start;
+  view.setFloat64(start, 0);
+  return alignUp(start, alignBytes);
 }

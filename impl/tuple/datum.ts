@@ -33,21 +33,11 @@ export function readDatum(type: TypeName, bytes: Buffer, start: number, end: num
   }
 }
 
-/** Returns the offset after the datum. It is kept small, so that V8 inlines it into the builder. */
+/** Returns the offset after the datum. */
 export function writeDatum(type: TypeName, datum: Datum, arena: Arena, at: number): number {
-  if (type !== 'int4') return writeOther(type, datum, arena, at);
-  arena.view.setInt32(at, Number(datum), true);
-  return at + 4;
-}
-
-function writeOther(
-  type: Exclude<TypeName, 'int4'>,
-  datum: Datum,
-  arena: Arena,
-  at: number,
-): number {
   const { view } = arena;
   switch (type) {
+    case 'int4':
     case 'date':
       view.setInt32(at, Number(datum), true);
       return at + 4;

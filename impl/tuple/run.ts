@@ -8,16 +8,14 @@ const { TUPLE_ALIGN_BYTES, alignUp } = format;
 const INITIAL_TUPLES = 16;
 const INITIAL_BYTES = 1024;
 
-/** Below this, a loop beats the fixed cost of a call into the runtime. */
-const LOOP_COPY_BYTES = 192;
+const NO_BYTES = Buffer.alloc(0);
 
 /** Where some tuples lie in `bytes`. */
 export class TupleList implements TupleBatch {
   offsets: Int32Array = new Int32Array(INITIAL_TUPLES);
   lengths: Int32Array = new Int32Array(INITIAL_TUPLES);
   count = 0;
-
-  constructor(public bytes: Buffer) {}
+  bytes: Buffer = NO_BYTES;
 
   add(offset: number, length: number): void {
     const { count } = this;
@@ -27,13 +25,26 @@ export class TupleList implements TupleBatch {
     this.count = count + 1;
   }
 
+  /** Lists some of a batch's tuples, `shift` bytes further on. */
+  addAll(batch: TupleBatch, first: number, end: number, shift: number): void {
+    while (this.count + end - first > this.offsets.length) this.lengthen();
+    const { offsets, lengths } = this;
+    const { offsets: fromOffsets, lengths: fromLengths } = batch;
+    let { count } = this;
+    for (let i = first; i < end; i++, count++) {
+      offsets[count] = fromOffsets[i]! + shift;
+      lengths[count] = fromLengths[i]!;
+    }
+    this.count = count;
+  }
+
   private lengthen(): void {
     this.offsets = doubled(this.offsets);
     this.lengths = doubled(this.lengths);
   }
 }
 
-/** A reused buffer that fills from its start. Its memory is its own, so a worker can hand it over. */
+/** A reused buffer that fills from its start. */
 export class Arena {
   bytes = Buffer.alloc(INITIAL_BYTES);
   view = new DataView(this.bytes.buffer);
@@ -43,22 +54,6 @@ export class Arena {
   reserve(length: number): void {
     const neededBytes = this.usedBytes + length + TUPLE_ALIGN_BYTES;
     if (neededBytes > this.bytes.length) this.grow(neededBytes);
-  }
-
-  /** Appends an aligned range of another arena. */
-  copyFrom(source: Arena, start: number, end: number): void {
-    const length = end - start;
-    this.reserve(length);
-    const { view, usedBytes } = this;
-    if (length > LOOP_COPY_BYTES) {
-      source.bytes.copy(this.bytes, usedBytes, start, end);
-    } else {
-      const input = source.view;
-      for (let i = 0; i < length; i += 4) {
-        view.setInt32(usedBytes + i, input.getInt32(start + i, true), true);
-      }
-    }
-    this.usedBytes = usedBytes + length;
   }
 
   private grow(neededBytes: number): void {
@@ -72,7 +67,7 @@ export class Arena {
 /** Tuples laid end to end, each 8-aligned. */
 export class TupleRun {
   readonly arena = new Arena();
-  private readonly list = new TupleList(this.arena.bytes);
+  private readonly list = new TupleList();
 
   get tuples(): TupleBatch {
     this.list.bytes = this.arena.bytes;

@@ -6,7 +6,7 @@ import { type ToastReader, plainPayload } from './varlena.js';
 /** Stands in `values` for a stored column that is not NULL and that nobody has decoded. */
 export const UNDECODED = false;
 
-/** In `starts`: this row has the stored column as a value after all. */
+/** In `starts`: the column is a value, in this row or in all. */
 export const AS_VALUE = -1;
 
 const NO_BYTES = Buffer.alloc(0);
@@ -35,7 +35,7 @@ export class Slots {
   /** Takes the type of each stored column, and `undefined` for each that is a value. */
   constructor(readonly storedTypes: readonly (TypeName | undefined)[]) {
     this.values = Array.from(storedTypes, () => null);
-    this.starts = new Int32Array(storedTypes.length);
+    this.starts = new Int32Array(storedTypes.length).fill(AS_VALUE);
     this.ends = new Int32Array(storedTypes.length);
   }
 

@@ -32,6 +32,8 @@ const FULL_BUFFER_BYTES = 1024 * 1024;
 export class WalWriter {
   /** Where records are built. `reserve` may replace it. */
   buffer: Memory = memoryOf(Buffer.alloc(0));
+  /** How many this writer has appended. */
+  records = 0;
   private usedBytes = 0;
   private bufferLsn: Lsn;
   private syncedLsn: Lsn;
@@ -75,6 +77,7 @@ export class WalWriter {
     view.setUint32(start + XL_INFO, type, true);
     view.setInt32(start + XL_CRC, recordCrc(buffer, start, length), true);
     this.lastRecord = this.end;
+    this.records++;
 
     let end = start + length;
     const firstBoundary = start + PAGE_BYTES - offsetInPage(this.end);

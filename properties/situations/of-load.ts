@@ -15,6 +15,9 @@ const TESTS: Record<string, (load: LoadReport) => boolean> = {
     leaves.some(({ reason }) => reason === 'beforeTrigger') &&
     leaves.some(({ method }) => method !== 'single'),
   'row above the byte limit': ({ leaves }) => leaves.some(({ largeRows }) => largeRows > 0),
+  'piece made ahead': ({ pieces }) => (pieces?.made ?? 0) > 0,
+  // A COPY's first and last pieces always are.
+  'piece reread': ({ pieces }) => (pieces?.reread ?? 0) > 2,
   'frozen load': ({ frozen, leaves }) => frozen && leaves.length > 0,
   'load from a trigger': ({ trigger }) => trigger !== undefined,
   'failure after a flush': ({ failed, leaves }) =>

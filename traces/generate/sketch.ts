@@ -57,6 +57,7 @@ const shrunkenSettings: fc.Arbitrary<Settings> = fc.record(
     'bulkcheck.recheck_rows': fc.constantFrom(1, 2, 4, 8, 20),
     'bulkcheck.pool_pages': fc.constantFrom(64, 4, 5, 8),
     'bulkcheck.chunk_bytes': fc.constantFrom(65_536, 4096, 256, 17, 3),
+    'bulkcheck.piece_bytes': fc.constantFrom(2 ** 17, 2 ** 17, 2 ** 17, 200, 30),
     'bulkcheck.checkpoint_wal_bytes': fc.constantFrom(
       2 ** 30,
       2 ** 30,

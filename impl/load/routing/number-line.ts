@@ -20,7 +20,7 @@ import type { Finder } from './finder.js';
 const { readWord } = format;
 const WORD = 2 ** 32;
 
-interface Stretch {
+export interface Stretch {
   readonly from: number;
   readonly to: number;
   readonly place: number;
@@ -58,7 +58,7 @@ function pointOf(value: Datum): number {
   return typeof value === 'number' ? value : NaN;
 }
 
-class NumberLine implements Finder {
+export class NumberLine implements Finder {
   private readonly starts: Float64Array;
   private readonly places: Int32Array;
 
@@ -77,22 +77,25 @@ class NumberLine implements Finder {
     const position = positions[0]!;
     if (row.values[position] === null) return this.nullPlace;
 
-    const { bytes } = row;
     const at = row.starts[position]!;
-    const widthBytes = row.ends[position]! - at;
-    let key: number;
-    if (at < 0) key = Number(row.values[position]);
-    else if (widthBytes === 4) key = readWord(bytes, at);
-    else if (widthBytes === 8) key = readWord(bytes, at + 4) * WORD + (readWord(bytes, at) >>> 0);
-    else key = bytes.readInt16LE(at);
+    if (at < 0) return this.placeOf(Number(row.values[position]));
+    return this.findStored(row.bytes, at, row.ends[position]! - at);
+  }
 
+  findStored(bytes: Buffer, at: number, widthBytes: number): number {
+    if (widthBytes === 2) return this.placeOf(bytes.readInt16LE(at));
+    const low = readWord(bytes, at);
+    return this.placeOf(widthBytes === 4 ? low : readWord(bytes, at + 4) * WORD + (low >>> 0));
+  }
+
+  /** A binary search without a branch, which scattered keys would have the processor guess wrong. */
+  private placeOf(key: number): number {
     const { starts } = this;
     let low = 0;
-    let high = starts.length;
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if (key < starts[middle]!) high = middle;
-      else low = middle;
+    for (let left = starts.length; left > 1;) {
+      const half = left >> 1;
+      low += half & -Number(starts[low + half]! <= key);
+      left -= half;
     }
     return this.places[low]!;
   }

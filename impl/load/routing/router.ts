@@ -6,11 +6,16 @@ import {
   tableNamed,
 } from '../../../traces/binder/catalog.js';
 import { SqlError } from '../../../traces/errors.js';
-import { type Attribute, attributesOf } from '../../tuple/attribute.js';
+import { type Attribute, attributesOf, fixedOffset } from '../../tuple/attribute.js';
+import * as format from '../../tuple/format.js';
 import { locateColumns, widthCovering } from '../../tuple/reader.js';
 import { Slots } from '../../tuple/slots.js';
 import type { ToastReader } from '../../tuple/varlena.js';
 import { type Finder, NO_PARTITION, finderOf } from './finder.js';
+import { NumberLine } from './number-line.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { HOFF_OFFSET, columnCount, hasNulls } = format;
 
 /** The choice that one partitioned table makes, for tuples in the layout of some relative. */
 class Fork {
@@ -19,6 +24,8 @@ class Fork {
   private readonly positions: readonly number[];
   private readonly width: number;
   private readonly row: Slots;
+  /** Where a key of one number lies in the data of a tuple without NULLs, if that is always the same. */
+  private readonly fixed: { line: NumberLine; offset: number; widthBytes: number } | undefined;
 
   constructor(catalog: Catalog, parent: Table, layout: Table, toast?: ToastReader) {
     this.finder = finderOf(catalog, parent);
@@ -27,9 +34,25 @@ class Fork {
     this.attributes = attributesOf(layout);
     this.row = new Slots(this.attributes.slice(0, this.width).map(({ type }) => type));
     this.row.toast = toast;
+    const offset = fixedOffset(this.attributes, this.width - 1);
+    if (this.finder instanceof NumberLine && offset !== undefined) {
+      this.fixed = {
+        line: this.finder,
+        offset,
+        widthBytes: this.attributes[this.width - 1]!.widthBytes,
+      };
+    }
   }
 
   placeOf(bytes: Buffer, tuple: number): number {
+    const { fixed } = this;
+    if (fixed !== undefined && !hasNulls(bytes, tuple) && columnCount(bytes, tuple) >= this.width) {
+      return fixed.line.findStored(
+        bytes,
+        tuple + bytes[tuple + HOFF_OFFSET]! + fixed.offset,
+        fixed.widthBytes,
+      );
+    }
     locateColumns(this.attributes, this.width, bytes, tuple, this.row);
     return this.finder.find(this.row, this.positions);
   }
@@ -39,7 +62,10 @@ class Fork {
 export class Router<Leaf> {
   private readonly fork: Fork | undefined;
   private readonly children: (Router<Leaf> | undefined)[];
-  private leaf: Leaf | undefined = undefined;
+  /** A short cut to the children that are leaves. */
+  private readonly leaves: (Leaf | undefined)[];
+  /** Set once a table without partitions has had a row. */
+  soleLeaf: Leaf | undefined = undefined;
 
   /** Tuples have the layout of `target`. Calls `openLeaf` once for each leaf that gets one. */
   constructor(
@@ -50,13 +76,21 @@ export class Router<Leaf> {
   ) {
     this.fork = table.partitionBy && new Fork(catalog, table, target);
     this.children = table.partitions.map(() => undefined);
+    this.leaves = table.partitions.map(() => undefined);
   }
 
   route(bytes: Buffer, tuple: number): Leaf {
-    if (this.fork === undefined) return (this.leaf ??= this.openLeaf(this.table));
+    if (this.fork === undefined) return (this.soleLeaf ??= this.openLeaf(this.table));
     const place = this.fork.placeOf(bytes, tuple);
+    return this.leaves[place] ?? this.routeOn(place, bytes, tuple);
+  }
+
+  private routeOn(place: number, bytes: Buffer, tuple: number): Leaf {
     if (place === NO_PARTITION) throw new SqlError('checkViolation');
-    return (this.children[place] ??= this.openChild(place)).route(bytes, tuple);
+    const child = (this.children[place] ??= this.openChild(place));
+    const leaf = child.route(bytes, tuple);
+    this.leaves[place] = child.soleLeaf;
+    return leaf;
   }
 
   private openChild(place: number): Router<Leaf> {

@@ -8,7 +8,7 @@
  */
 import { SqlError } from '../../../traces/errors.js';
 import { note } from '../../events.js';
-import { align8, type Memory, memoryOf } from '../../wal/bytes.js';
+import { align8, memoryOf } from '../../wal/bytes.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import { NO_LSN } from '../../wal/lsn.js';
 import {
@@ -49,7 +49,9 @@ import { ALL_FROZEN, ALL_VISIBLE } from './visibility-map.js';
 const NEARLY_EMPTY_BYTES = 8016;
 
 const NO_LINES: readonly number[] = [];
-const NO_SOURCE = memoryOf(Buffer.alloc(0));
+
+/** One for all inserters, since a flush hands the same bytes to each of many leaves. */
+let lastSource = memoryOf(Buffer.alloc(0));
 
 /** Whose rows these are. The xid is asked for only when there is a row to write. */
 export interface Author {
@@ -64,7 +66,6 @@ export class Inserter implements HeapInserter {
   private readonly one = { offsets: new Int32Array(1), lengths: new Int32Array(1), count: 1 };
   /** The last page used. The pool may have given the frame to another page since. */
   private frame: Frame | undefined = undefined;
-  private source: Memory = NO_SOURCE;
 
   constructor(
     private readonly cluster: Cluster,
@@ -83,7 +84,7 @@ export class Inserter implements HeapInserter {
     const flags = this.markFlags(heap);
     const map = flags === 0 ? undefined : mapPageFor(cluster.pool, file, heap);
     const ownMap = map && this.markInline(heap, map, flags);
-    const line = this.addOne(heap, this.viewOf(bytes), start, length);
+    const line = this.addOne(heap, viewOf(bytes), start, length);
     if (file.logsChanges) logInsert(cluster, this.stamp.xmin, heap, ownMap, flags, line);
     else leaveUnlogged(heap, ownMap);
     if (map !== undefined && ownMap === undefined) this.markSeparately(heap, map);
@@ -97,7 +98,7 @@ export class Inserter implements HeapInserter {
   /** Puts tuples from `first` on onto one page, in one record. Returns the first that it left. */
   private fillPage(batch: TupleBatch, first: number, ids: Float64Array | undefined): number {
     const { cluster, file } = this;
-    const source = this.viewOf(batch.bytes);
+    const source = viewOf(batch.bytes);
     const heap = this.pageFor(batch.lengths[first]!);
     const linesBefore = lineCount(heap.view);
 
@@ -146,7 +147,7 @@ export class Inserter implements HeapInserter {
 
   /** The tuple at `first` is known to fit. Returns the lines that were filled. */
   private fillFreeLines(heap: Frame, batch: TupleBatch, first: number): number[] {
-    const source = this.viewOf(batch.bytes);
+    const source = viewOf(batch.bytes);
     const lines: number[] = [];
     note?.('free line reused by a batch');
     let next = first;
@@ -201,11 +202,11 @@ export class Inserter implements HeapInserter {
     }
     return this.cluster.pool.formatted(heap, heap.pages);
   }
+}
 
-  private viewOf(bytes: Buffer): DataView {
-    if (bytes !== this.source.bytes) this.source = memoryOf(bytes);
-    return this.source.view;
-  }
+function viewOf(bytes: Buffer): DataView {
+  if (bytes !== lastSource.bytes) lastSource = memoryOf(bytes);
+  return lastSource.view;
 }
 
 function leaveUnlogged(heap: Frame, map: Frame | undefined): void {

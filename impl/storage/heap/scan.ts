@@ -9,6 +9,7 @@ import {
   isAllVisible,
   lineCount,
   linePointer,
+  linePointerOffset,
   MAX_TUPLES_PER_PAGE,
   tupleId,
   tupleLength,
@@ -27,10 +28,10 @@ export class Scan implements HeapScan {
   readonly offsets: Int32Array;
   readonly lengths: Int32Array;
   count = 0;
+  block = -1;
   private readonly lines: Int32Array;
-  private block = -1;
   /** Pages added later are left out, or a scan that feeds its own heap might never end. */
-  private readonly pages: number;
+  private pages: number;
 
   constructor(
     private readonly cluster: Cluster,
@@ -48,15 +49,32 @@ export class Scan implements HeapScan {
     if (this.pages > 0) registerScan(heap.file, this);
   }
 
+  confine(firstBlock: number, lastBlock: number): void {
+    this.block = firstBlock - 1;
+    this.pages = lastBlock + 1;
+  }
+
   nextPage(): boolean {
     this.count = 0;
     while (this.count === 0 && this.block + 1 < this.pages) {
-      const frame = this.cluster.pool.read(this.heap, this.block + 1, this.pages);
-      this.block++;
+      const frame = this.cluster.pool.read(this.heap, ++this.block, this.pages);
       this.collect(frame);
       if (this.count > 0) this.bytes.set(frame.bytes);
     }
     return this.count > 0;
+  }
+
+  copyNextPage(into: Buffer, at: number): boolean {
+    if (this.block + 1 >= this.pages) return false;
+    const frame = this.cluster.pool.read(this.heap, ++this.block, this.pages);
+    frame.bytes.copy(into, at);
+    if (isAllVisible(frame.view)) return true;
+    this.collect(frame);
+    for (let line = lineCount(frame.view), seen = this.count; line > seen; line--) {
+      if (seen > 0 && this.lines[seen - 1] === line) seen--;
+      else into.writeInt32LE(UNUSED, at + linePointerOffset(line));
+    }
+    return true;
   }
 
   tupleId(index: number): TupleId {

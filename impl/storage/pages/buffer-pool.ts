@@ -141,20 +141,21 @@ export class BufferPool {
       }
       if (frame.dirty) {
         note?.('dirty page evicted');
-        this.writeRun(frame);
+        this.writeRun(frame, true);
       }
       frame.owner?.frames.delete(frame.block);
       return frame;
     }
   }
 
-  private writeRun(first: Frame): void {
+  /** A page that is still in use would be written again, and would cost a sync of the WAL each time. */
+  private writeRun(first: Frame, sparesUsed = false): void {
     const fork = first.owner;
     assert(fork !== undefined, 'a free frame is clean');
     const run: Frame[] = [];
     let newestLsn = 0;
     let frame: Frame | undefined = first;
-    while (frame?.dirty && run.length < MAX_WRITE_PAGES) {
+    while (frame?.dirty && !(sparesUsed && frame.referenced) && run.length < MAX_WRITE_PAGES) {
       run.push(frame);
       newestLsn = Math.max(newestLsn, pageLsn(frame.view));
       frame = fork.frames.get(frame.block + 1);

@@ -7,6 +7,7 @@
  *   level 0   xid 6                   COMMIT names all xids that are left in one record
  */
 import assert from 'node:assert/strict';
+import { PAGE_BYTES } from '../../wal/framing.js';
 import { SqlError } from '../../../traces/errors.js';
 import type {
   EntryChanges,
@@ -120,6 +121,10 @@ export class LoggedTransaction implements Transaction {
     const { files, status } = this.cluster;
     const visibility = new Visibility(status, snapshot, this.ownXids);
     return new Scan(this.cluster, files.get(file).heap, visibility);
+  }
+
+  sizeBytes(file: FileId): number {
+    return this.cluster.files.get(file).heap.pages * PAGE_BYTES;
   }
 
   scanAll(file: FileId): HeapScan {

@@ -1,0 +1,113 @@
+/** A scan is cut into runs of one leaf's pages. The loader reads them, and decides what is visible. */
+import type { Table } from '../../../traces/binder/catalog.js';
+import { NO_DATABASE } from '../../../traces/expressions/compile.js';
+import { queryOver, scannedPositions } from '../../query/query.js';
+import { type LeafPages, TableScan } from '../../query/scan.js';
+import type { RowSource } from '../../query/source.js';
+import type { Statement } from '../../query/statement.js';
+import type { HeapScan } from '../../storage/api.js';
+import * as layout from '../../storage/heap/heap-page.js';
+import type { ToastReader } from '../../tuple/varlena.js';
+import { PAGE_BYTES } from '../../wal/framing.js';
+import { FIGURE, type Slot } from './board.js';
+import { type Cutter, Declined, type PieceReader } from './cutter.js';
+import type { ScanInput } from './recipe.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { UNUSED, lineCount, linePointer, tupleOffset } = layout;
+
+export class ScanCutter implements Cutter {
+  private readonly blocks = new Map<Slot, { first: number; last: number }>();
+  private leaf = -1;
+  private scan: HeapScan | undefined = undefined;
+
+  constructor(
+    private readonly input: ScanInput,
+    private readonly statement: Statement,
+    private readonly pieceBytes: number,
+  ) {}
+
+  cut(slot: Slot): boolean {
+    while (this.scan === undefined || !this.fill(slot, this.scan)) {
+      const leaf = this.input.leaves[this.leaf + 1];
+      if (leaf === undefined) return false;
+      this.leaf++;
+      this.scan = this.statement.scan(leaf);
+    }
+    return true;
+  }
+
+  accepts(): boolean {
+    return true;
+  }
+
+  /** The statement's snapshot shows the same tuples as it did, whatever has been written since. */
+  reread(slot: Slot): RowSource {
+    const { input, statement } = this;
+    const pages = statement.pagesOf(leafOf(input, slot));
+    const { first, last } = this.blocks.get(slot)!;
+    pages.scan.confine(first, last);
+    const scan = new TableScan(input.table, scannedPositions(input.query), [pages].values());
+    return queryOver(scan, input.query, statement);
+  }
+
+  close(): void {}
+
+  private fill(slot: Slot, scan: HeapScan): boolean {
+    const { input, figures } = slot;
+    const first = scan.block + 1;
+    let bytes = 0;
+    while (bytes < this.pieceBytes && scan.copyNextPage(input, bytes)) bytes += PAGE_BYTES;
+    figures[FIGURE.inputBytes] = bytes;
+    figures[FIGURE.leaf] = this.leaf;
+    this.blocks.set(slot, { first, last: scan.block });
+    return bytes > 0;
+  }
+}
+
+const NO_TOAST: ToastReader = {
+  fetch() {
+    throw new Declined();
+  },
+  placeOf: () => undefined,
+};
+
+export class ScanPieceReader implements PieceReader {
+  readonly rows: RowSource;
+  private waiting: LeafPages[] = [];
+  private readonly offsets: Int32Array;
+
+  constructor(
+    private readonly input: ScanInput,
+    pieceBytes: number,
+  ) {
+    this.offsets = new Int32Array(Math.ceil(pieceBytes / PAGE_BYTES) * layout.MAX_TUPLES_PER_PAGE);
+    const next = (): IteratorResult<LeafPages> => this.waiting.splice(0).values().next();
+    const scan = new TableScan(input.table, scannedPositions(input.query), { next });
+    this.rows = queryOver(scan, input.query, NO_DATABASE);
+  }
+
+  start(slot: Slot): void {
+    const { input: bytes, figures } = slot;
+    const { offsets } = this;
+    let count = 0;
+    for (let at = 0; at < figures[FIGURE.inputBytes]!; at += PAGE_BYTES) {
+      const page = new DataView(bytes.buffer, bytes.byteOffset + at, PAGE_BYTES);
+      for (let line = 1, lines = lineCount(page); line <= lines; line++) {
+        const pointer = linePointer(page, line);
+        if (pointer !== UNUSED) offsets[count++] = at + tupleOffset(pointer);
+      }
+    }
+    let turns = 1;
+    const scan = { bytes, offsets, count, nextPage: (): boolean => turns-- > 0 };
+    this.waiting = [{ leaf: leafOf(this.input, slot), scan, toast: NO_TOAST }];
+  }
+
+  finish(): boolean {
+    return true;
+  }
+}
+
+function leafOf({ leaves }: ScanInput, { figures }: Slot): Table {
+  return leaves[figures[FIGURE.leaf]!]!;
+}
