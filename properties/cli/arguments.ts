@@ -37,10 +37,20 @@ export function durationMs(text: string): number {
   throw new InvalidArgumentError('Expected a duration such as 500ms, 60s, 5m or 1h.');
 }
 
+export function positive(text: string): number {
+  const value = Number(text);
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new InvalidArgumentError('Expected a number above 0, such as 0.1.');
+}
+
 /** Names separated by commas. A flag that is given again adds to them. */
+export function names(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((name) => name.trim())];
+}
+
 export function features(text: string, earlier: readonly Feature[] = []): Feature[] {
-  const named = text.split(',').map((name) => {
-    const feature = ALL_FEATURES.find((each) => each === name.trim());
+  const named = names(text).map((name) => {
+    const feature = ALL_FEATURES.find((each) => each === name);
     if (feature) return feature;
     throw new InvalidArgumentError(`Expected some of ${ALL_FEATURES.join(', ')}.`);
   });

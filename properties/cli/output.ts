@@ -1,3 +1,7 @@
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { InputError } from '../../traces/errors.js';
+
 export interface Output {
   /** Tells a person something. Under `--json` it goes to stderr, to leave stdout to the object. */
   readonly say: (text: string) => void;
@@ -10,4 +14,21 @@ export function outputFor({ json }: { readonly json?: boolean }): Output {
     say: (text) => (json ? process.stderr : process.stdout).write(`${text}\n`),
     result: (value) => json && process.stdout.write(`${JSON.stringify(value, null, 2)}\n`),
   };
+}
+
+/** Returns what writes the file. A path that cannot be written is refused now, and not after the work. */
+export function reportFile(flag: string, path: string): (text: string) => void {
+  const attempt = (write: () => void): void => {
+    try {
+      write();
+    } catch (cause) {
+      const reason = cause instanceof Error ? cause.message : String(cause);
+      throw new InputError(`${flag}: cannot write ${path} (${reason})`, { cause });
+    }
+  };
+  attempt(() => {
+    mkdirSync(dirname(path), { recursive: true });
+    appendFileSync(path, '');
+  });
+  return (text) => attempt(() => writeFileSync(path, text));
 }

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Command, Option } from 'commander';
-import { durationMs, integerFrom, nonEmpty } from './arguments.js';
+import { durationMs, integerFrom, names, nonEmpty } from './arguments.js';
 import type { ExitStatus } from './exit.js';
 import type { MutantsOptions } from './mutants.js';
 
@@ -40,9 +40,4 @@ export function addPlanting(root: Command, exitWith: (status: ExitStatus) => voi
       const { mutants } = await import('./mutants.js');
       exitWith(await mutants(options));
     });
-}
-
-/** A flag that is given again adds to them. */
-function names(text: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, ...text.split(',').map((name) => name.trim())];
 }

@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { DEFAULT_CRASH_EFFORT, DEFAULT_OUTCOMES } from '../crash/defaults.js';
 import { VERSION } from '../version.js';
 import { durationMs, features, integerFrom, nonEmpty, shard } from './arguments.js';
+import { addBench } from './bench-flags.js';
 import { spareTheCores } from './compiler.js';
 import type { CrashOptions } from './crash.js';
 import type { EvalOptions } from './eval.js';
@@ -203,5 +204,6 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
     });
 
   addPlanting(root, exitWith);
+  addBench(root, exitWith);
   return root;
 }
