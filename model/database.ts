@@ -45,6 +45,10 @@ export class Database {
     return db;
   }
 
+  get rowCount(): number {
+    return [...this.storages.values()].reduce((sum, { rows }) => sum + rows.length, 0);
+  }
+
   storage(leaf: Table): Storage {
     return this.storages.get(leaf.name)!;
   }

@@ -8,6 +8,7 @@ import type { Execution } from './execution.js';
 import { errorsThatMayWin } from './freedoms/which-error-wins.js';
 import { HAZARDS, brokenGenerationHazard, errorsOf, mixed, originHazard } from './hazards.js';
 import { insertRow } from './insert.js';
+import { limitLines, limitRows } from './limits.js';
 import { type PendingRow, runQuery } from './query.js';
 import { fireAfterTriggers } from './triggers.js';
 
@@ -32,6 +33,7 @@ export function runLoad(run: Execution, load: Load): LoadResult {
   notes.suspect(originHazard(readsTable || run.firing.depth > 0, errors));
   if (errors.length > 0) return { count: 0, errors };
   fireAfterTriggers(run, load.table, tally.ordered, batchable);
+  if (run.firing.depth === 0) limitRows(run.db.rowCount, 'a database');
   return { count: tally.count, errors };
 }
 
@@ -70,6 +72,7 @@ function* sourceRows(run: Execution, source: Source): Generator<PendingRow[]> {
       return yield* runQuery(run, source.query);
     case 'copy': {
       if (source.data.kind === 'file') throw new TypeError('the model takes only inline COPY data');
+      limitLines(source.data.bytes);
       const lines = copyLines(source.data.bytes, source.format);
       if (source.format.header) lines.next();
       for (const line of lines) yield [() => parseLine(line, source.format, source.fields)];

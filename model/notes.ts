@@ -1,11 +1,9 @@
 /** What a statement and its triggers did that bears on freedoms and hazards, but not on its result. */
 import type { Table } from '../traces/binder/catalog.js';
-import { Unsupported } from '../traces/errors.js';
 import type { Row } from '../traces/values/value.js';
 import type { OrderLog } from './freedoms/after-row-order.js';
 import type { Hazard } from './hazards.js';
-
-const MAX_ROWS_PER_STATEMENT = 20_000_000;
+import { limitRows } from './limits.js';
 
 /** A moment in the statement. */
 export interface Mark {
@@ -36,9 +34,7 @@ export class Notes {
   }
 
   stored(table: Table, row: Row): void {
-    if (this.writes.push({ table, row }) > MAX_ROWS_PER_STATEMENT) {
-      throw new Unsupported(`loading over ${MAX_ROWS_PER_STATEMENT} rows into the model at once`);
-    }
+    limitRows(this.writes.push({ table, row }), 'a statement');
   }
 
   mark(): Mark {

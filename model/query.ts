@@ -11,6 +11,7 @@ import { add } from '../traces/values/arithmetic.js';
 import type { Row } from '../traces/values/value.js';
 import type { Execution } from './execution.js';
 import { queryHazard } from './hazards.js';
+import { limitRows } from './limits.js';
 import { inLayoutOf } from './routing.js';
 
 /** A row that is not worked out until it is wanted, so that its error comes in its turn. */
@@ -83,6 +84,7 @@ export function* scan(run: Execution, from: QuerySource): Generator<Row> {
       return yield* run.firing.transition;
     case 'series': {
       const { start, stop, step } = seriesLimits(from, run);
+      limitRows((Number(stop) - Number(start)) / Number(step) + 1, 'a series');
       for (let n = start; step > 0 ? n <= stop : n >= stop; n = add(n, step)) yield [n];
       return;
     }

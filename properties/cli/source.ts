@@ -10,6 +10,9 @@ import { RefusedOperation } from '../runner/refused.js';
 /** The model takes only inline data, and a saved finding must need no other file. */
 export async function loadInlined(path: string): Promise<LoadedTrace> {
   const { trace, placeOf } = await loadTrace(path);
+  // It would pass, and so hide an export that has failed.
+  if (trace.operations.length === 0)
+    throw new InputError(`${path}: there are no operations to check`);
   // A pipe cannot be read twice. Its script fails all the same, at the read that it spells out.
   const script = statSync(path).isFile() ? readInput(path).toString() : '';
   const operations = withoutOwnSteps(trace.operations, script).map((operation, index) => {
