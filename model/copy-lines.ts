@@ -31,6 +31,8 @@ export function* copyLines(bytes: Buffer, { csv }: CopyFormat): Generator<string
   let at = 0;
   let quoted = false;
   for (let char = peek(at); char !== ''; char = peek(at)) {
+    // In CSV the server looks past every CR, so bad encoding there fails the line before it.
+    if (csv && char === '\r') peek(at + 1);
     if (!quoted && (char === '\r' || char === '\n')) {
       const next = afterEnding(at);
       yield input.slice(start, at);

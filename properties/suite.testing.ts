@@ -1,4 +1,5 @@
 import { Model } from '../model/model.js';
+import { Dice } from '../traces/generate/dice.js';
 import { type Profile, generateTrace } from '../traces/generate/generate.js';
 import type { Trace } from '../traces/language/trace.js';
 import { integerFrom } from './cli/arguments.js';
@@ -16,4 +17,12 @@ export function* generated(
   for (let index = 0; index < count; index++) {
     yield generateTrace({ seed, index, profile, newOracle: (release) => new Model(release) });
   }
+}
+
+/** For fast-check. BULKCHECK_SEED picks other cases, and BULKCHECK_TRACES scales their number too. */
+export function fuzzing(cases: number): { seed: number; numRuns: number } {
+  return {
+    seed: new Dice(SEED).int(0, 2 ** 31 - 1),
+    numRuns: Math.ceil(cases * Math.max(1, TRACES / 200)),
+  };
 }

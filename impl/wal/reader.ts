@@ -1,3 +1,4 @@
+import { DamageError } from '../disk/damage.js';
 import { type Memory, memoryOf } from './bytes.js';
 import {
   isPageHeader,
@@ -12,7 +13,7 @@ import {
   XL_TOT_LEN,
   XL_XID,
 } from './framing.js';
-import { type Lsn, NO_LSN, readLsn } from './lsn.js';
+import { type Lsn, NO_LSN, formatLsn, readLsn } from './lsn.js';
 import { decodeBody, type RecordBody } from './record-decoder.js';
 import type { Segments } from './segments.js';
 
@@ -41,7 +42,12 @@ export function* readWal(segments: Segments, from: Lsn): Generator<WalRecord, Ls
     const { view, bytes } = record;
     if (view.getInt32(XL_CRC, true) !== recordCrc(record, 0, bytes.length)) break;
     if (previous !== NO_LSN && readLsn(view, XL_PREV) !== previous) break;
-    const { blocks, main } = decodeBody(record);
+    const body = decodeBody(record);
+    if (body === undefined) {
+      const fault = `the record at ${formatLsn(start)} has the right checksum, but parts that do not add up`;
+      throw new DamageError(`${segments.placeOf(start)}: ${fault}`);
+    }
+    const { blocks, main } = body;
     const type = view.getUint16(XL_INFO, true);
     const xid = view.getUint32(XL_XID, true);
     yield { start, end: cursor.lsn, type, xid, totalBytes: bytes.length, blocks, main };

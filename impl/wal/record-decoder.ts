@@ -1,4 +1,3 @@
-import assert from 'node:assert/strict';
 import { type Memory, memoryOf } from './bytes.js';
 import { PAGE_BYTES, RECORD_HEADER_BYTES } from './framing.js';
 import type { BlockAddress } from './record-builder.js';
@@ -37,8 +36,18 @@ interface BlockHeader extends BlockAddress {
   readonly holeStart: number;
 }
 
-/** Takes apart a record whose CRC is right. The parts share its memory. */
-export function decodeBody({ bytes, view }: Memory): RecordBody {
+/** Takes apart a record whose CRC is right. The parts share its memory. Gives nothing if they do not add up. */
+export function decodeBody(record: Memory): RecordBody | undefined {
+  try {
+    return decodeParts(record);
+  } catch (error) {
+    // A header runs past the record's end.
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+function decodeParts({ bytes, view }: Memory): RecordBody | undefined {
   let at = RECORD_HEADER_BYTES;
   const take = (length: number): number => (at += length) - length;
   const slice = (length: number): Buffer => bytes.subarray(take(length), at);
@@ -76,8 +85,7 @@ export function decodeBody({ bytes, view }: Memory): RecordBody {
     data: memoryOf(slice(header.dataBytes)),
   }));
   const main = memoryOf(slice(mainBytes));
-  assert(at === bytes.length, 'the parts of a WAL record add up to its length');
-  return { blocks, main };
+  return at === bytes.length ? { blocks, main } : undefined;
 }
 
 /** `page` starts out as zeros. */

@@ -4,9 +4,9 @@
  */
 import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15, KEYWORDS_OF_PLPGSQL } from './keywords.js';
 
-/** Control characters, and the separators that some tools take for the end of a line. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}]/u;
-const NEEDS_ESCAPE = /[\\\p{Cc}\p{Zl}\p{Zp}]/gu;
+/** Control characters, separators that some tools take for the end of a line, and what XML cannot hold. */
+const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/u;
+const NEEDS_ESCAPE = /[\\\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/gu;
 
 export const SHORT_ESCAPES: ReadonlyMap<string, string> = new Map([
   ['\\', '\\\\'],

@@ -7,8 +7,8 @@ export const DAY_MICROS = 86_400_000_000;
 
 export const DATE_INFINITY = 2 ** 31 - 1;
 export const DATE_MINUS_INFINITY = -(2 ** 31);
-export const TIMESTAMP_INFINITY = 2n ** 63n - 1n;
-export const TIMESTAMP_MINUS_INFINITY = -(2n ** 63n);
+const TIMESTAMP_INFINITY = 2n ** 63n - 1n;
+const TIMESTAMP_MINUS_INFINITY = -(2n ** 63n);
 
 /** Counting years from March puts the leap day last. 2000-03-01 starts a 400-year cycle. */
 const MARCH_2000 = 60;

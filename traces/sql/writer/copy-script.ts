@@ -9,7 +9,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { OperationOf } from '../../language/operation.js';
 import { enclose, isPrintable, stringToSql } from '../quote.js';
-import { STAGING_FILE, bytesToArgument } from '../staged-data.js';
+import { STAGING_FILE, dataToArguments } from '../staged-data.js';
 import { copyClausesToSql, copyToSql, targetToSql } from './load.js';
 
 type Copy = OperationOf<'copy'>;
@@ -22,7 +22,7 @@ const NOT_INLINE: readonly RegExp[] = [
   // The `\.` must start a line, for psql and for the server, to which a backslash escapes a newline.
   /[^\n]$|\\\n$/,
   // Editors and terminals change these, and a carriage return changes how the `\.` line must end.
-  /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}]/u,
+  /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/u,
   // Tools that look for directives line by line would act on it.
   /^-- @/m,
 ];
@@ -39,10 +39,9 @@ export function copyToScript(copy: Copy): string {
   if (isUtf8(data.bytes) && !NOT_INLINE.some((pattern) => pattern.test(text))) {
     return `${copyToSql(copy, 'STDIN')}; /* data:\n${text}\\.\n*/`;
   }
-  const lines = data.bytes.toString('latin1').split(/(?<=\n)/);
   return [
     `\\o ${STAGING_FILE}`,
-    ...lines.map((line) => `\\qecho -n ${bytesToArgument(Buffer.from(line, 'latin1'))}`),
+    ...dataToArguments(data.bytes, copy.options).map((line) => `\\qecho -n ${line}`),
     '\\o',
     clientCopy(copy, STAGING_FILE),
   ].join('\n');
