@@ -19,7 +19,7 @@ const CR = 0x0d;
 const MAX_CHARACTER_BYTES = 4;
 
 /** What `peek` finds in place of a byte. */
-export const END_OF_INPUT = -1;
+const END_OF_INPUT = -1;
 export const END_OF_CHUNK = -2;
 
 /** The first line's ending is the only one that later lines may have. */

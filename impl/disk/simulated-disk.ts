@@ -29,7 +29,7 @@ export { DiskCrashed };
 
 export class SimulatedDisk implements Disk {
   /** Runs just before each call that changes or syncs something. */
-  beforeCall: (() => void) | undefined;
+  beforeCall: ((call: Call, path: string) => void) | undefined;
   /** Runs just before a write that no fault strikes. */
   beforeWrite: Disk['write'] | undefined;
   private armed: ArmedFault | undefined;
@@ -163,7 +163,7 @@ export class SimulatedDisk implements Disk {
 
   /** Throws if a fault strikes this call. `harm` is what the call does when it fails. */
   private admit(call: Call, path: string, harm?: () => void): void {
-    this.beforeCall?.();
+    this.beforeCall?.(call, path);
     const error = this.armed?.next(call, path);
     if (error === undefined) return;
     if (error instanceof DiskCrashed) this.stopped = true;

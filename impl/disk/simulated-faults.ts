@@ -16,7 +16,7 @@ export class DiskCrashed extends Error {
 const REASONS = { EIO: 'i/o error', ENOSPC: 'no space left on device' } as const;
 
 /** Shaped like the errors of `node:fs`. */
-export class DiskFailed extends Error {
+class DiskFailed extends Error {
   constructor(
     readonly code: keyof typeof REASONS,
     readonly syscall: string,

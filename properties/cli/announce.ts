@@ -3,6 +3,7 @@ import type { Campaign } from '../campaign/campaign.js';
 import { isExcused } from '../campaign/failure.js';
 import type { Failures } from '../campaign/failures.js';
 import { describeFailure } from '../report/failure.js';
+import type { Paint } from '../report/terminal.js';
 import { command, oneLine } from '../report/text.js';
 import { type Subject, flagsOf } from '../targets/subject.js';
 
@@ -10,19 +11,20 @@ interface Scene {
   readonly subject: Subject;
   readonly seed: string;
   readonly say: (text: string) => void;
+  readonly paint: Paint;
   readonly elapsedMs: () => number;
 }
 
 export function announcing(
   failures: Failures,
-  { subject, seed, say, elapsedMs }: Scene,
+  { subject, seed, say, paint, elapsedMs }: Scene,
 ): Campaign['onFailure'] {
   const signatures = new Set<string>();
   return async (original, index, searched) => {
     const { signature } = original.finding;
     const seconds = (elapsedMs() / 1000).toFixed(1);
     const announce = (): void => {
-      say(`\nTrace ${index} diverges after ${seconds} s: ${oneLine(signature)}`);
+      say(paint('red', `\nTrace ${index} diverges after ${seconds} s: ${oneLine(signature)}`));
       const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
       // The seed gives the trace without the crash that the search has added.
       if (!searched) say(`  ${command('replay', ...flags)}`);
@@ -33,7 +35,7 @@ export function announcing(
     if (isFirst) announce();
     const { failure, repeats } = await failures.add(original, index);
     if (!isFirst && !repeats) announce();
-    if (!repeats) say(describeFailure(failure, subject));
+    if (!repeats) say(describeFailure(failure, subject, paint));
     else if (isFirst) say(`The same as ${oneLine(failure.knownBug?.name ?? failure.sqlPath)}.`);
     return isExcused(failure) ? 'known' : 'new';
   };

@@ -17,7 +17,7 @@ export interface CrashOptions extends Omit<ShrinkOptions, 'pgBin'> {
 }
 
 export async function crashFile(path: string, options: CrashOptions): Promise<ExitStatus> {
-  const { say, result } = outputFor(options);
+  const { say, paint, result } = outputFor(options);
   const loaded = await loadInlined(path);
   return withSubject(options.target, {}, async (subject) => {
     const engine = engineOf(subject, 'crash');
@@ -44,7 +44,7 @@ export async function crashFile(path: string, options: CrashOptions): Promise<Ex
       reopen: () => openSubject(options.target, {}),
     };
     const saved = failure && (await shrinkAndSave(failure, subject, saveOptions));
-    if (saved) say(describeFailure(saved, subject));
+    if (saved) say(describeFailure(saved, subject, paint));
     const failures = saved ? [failureJson(saved)] : [];
     result({
       version: VERSION,

@@ -13,7 +13,7 @@ export interface MergeOptions {
 export function merge(paths: readonly string[], options: MergeOptions): ExitStatus {
   const merged = mergeReports(paths.map(readReport));
   const { seed, version, target, serverVersion, shards, failures, problems } = merged;
-  const { say, result } = outputFor(options);
+  const { say, paint, result } = outputFor(options);
   const plant = merged.flags['--plant'];
   const title = [target, serverVersion ?? [], plant ? `with the planted bug ${plant}` : []]
     .flat()
@@ -22,7 +22,7 @@ export function merge(paths: readonly string[], options: MergeOptions): ExitStat
   say(oneLine(`seed ${seed} (bulkcheck ${version}, target ${title}, ${present})`));
   if (failures.length > 0) say(['', 'Failures:', ...failures.flatMap(linesOf)].join('\n'));
   if (options.json) for (const problem of problems) say(`bulkcheck: ${oneLine(problem)}`);
-  else say(describeSummary(merged));
+  else say(describeSummary(merged, paint));
   result(merged);
   // A divergence stands, whatever else is amiss.
   if (failures.some(isNews)) return EXIT.diverges;

@@ -119,6 +119,8 @@ export function program(exitWith: (status: ExitStatus) => void): Command {
       shard,
     )
     .option('--keep-going', 'go on after a failure, and save one of each kind')
+    .option('--junit <file>', 'write a JUnit report, for CI', nonEmpty)
+    .option('--html <file>', 'write the verdict and the findings as one page', nonEmpty)
     .addOption(out())
     .addOption(shrinkTime())
     .addOption(json())

@@ -5,7 +5,8 @@ import { isExcused } from '../campaign/failure.js';
 import { rerun } from '../campaign/rerun.js';
 import { identify } from '../known/identify.js';
 import { describeAssessment } from '../report/assessment.js';
-import { describeFinding, describeUnsure } from '../report/finding.js';
+import { describeUnsure } from '../report/finding.js';
+import { describeDivergence, describeSteps } from '../report/terminal.js';
 import { counted, oneLine } from '../report/text.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
@@ -42,7 +43,7 @@ async function replayOn(
   sources: readonly Source[],
   options: ReplayOptions,
 ): Promise<ExitStatus> {
-  const { say, result } = outputFor(options);
+  const { say, paint, result } = outputFor(options);
   if (options.seed !== undefined) {
     say(`This is bulkcheck ${VERSION}. A seed gives the same traces only within one version.`);
   }
@@ -87,12 +88,17 @@ async function replayOn(
       observed,
     });
     const heading = known ? `KNOWN ${place} (${bug})` : `${isNews ? 'FAIL' : 'BASELINE'} ${place}`;
+    const facts = [
+      ...describeDivergence({ trace, finding }, paint),
+      ...describeAssessment({ knownBug, baseline }),
+    ];
     say(
       [
-        oneLine(heading),
-        ...describeFinding(finding),
-        ...describeAssessment({ knownBug, baseline }),
-      ].join('\n  '),
+        paint('red', oneLine(heading)),
+        ...describeSteps({ trace, finding }, paint),
+        '',
+        ...facts.map((fact) => `  ${fact}`),
+      ].join('\n'),
     );
   }
 

@@ -21,9 +21,10 @@ import { withInterruption } from './interruption.js';
 import { outputFor } from './output.js';
 import type { Pool } from './pool.js';
 import { Progress } from './progress.js';
+import { type ReportFlags, type WriteReports, reportFiles } from './report-files.js';
 import type { ShrinkOptions } from './shrink.js';
 
-export interface RunOptions extends ShrinkOptions, BaselineFlags {
+export interface RunOptions extends ShrinkOptions, BaselineFlags, ReportFlags {
   readonly seed?: string;
   /** Of the whole campaign, in all its shards. */
   readonly traces: number;
@@ -49,6 +50,7 @@ interface Run {
   readonly flags: RunReport['flags'];
   readonly signal: AbortSignal;
   readonly pool?: Pool;
+  readonly writeReports: WriteReports;
 }
 
 export async function run(options: RunOptions): Promise<ExitStatus> {
@@ -64,10 +66,14 @@ export async function run(options: RunOptions): Promise<ExitStatus> {
       if (crashEffort) engineOf(subject, '--crash-effort');
       const flags = await campaignFlags(options, subject, baseline);
       const pooling = jobs > 1 ? await import('./pool.js') : undefined;
+      const writeReports = reportFiles(options);
       let pool: Pool | undefined;
       return withInterruption((signal) => {
         pool = pooling && new pooling.Pool(jobs, options, plan, signal);
-        return runOn({ subject, baseline, plan, traces, jobs, flags, signal, pool }, options);
+        return runOn(
+          { subject, baseline, plan, traces, jobs, flags, signal, pool, writeReports },
+          options,
+        );
       }).finally(() => pool?.close());
     }),
   );
@@ -129,7 +135,7 @@ async function runOn(setting: Run, options: RunOptions): Promise<ExitStatus> {
       keepGoing: options.keepGoing,
       finished: (sofar) => fractionDone(sofar) >= 1,
       onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
-      onFailure: announcing(failures, { subject, seed, say, elapsedMs }),
+      onFailure: announcing(failures, { subject, seed, say, paint: output.paint, elapsedMs }),
     },
     pool?.examined(traces),
   ).finally(() => progress.hide());
@@ -144,7 +150,8 @@ async function runOn(setting: Run, options: RunOptions): Promise<ExitStatus> {
     peakMemoryBytes: process.resourceUsage().maxRSS * 1024,
   };
   if (saved.length > 0) say(describeGroups(saved));
-  if (!options.json) say(describeSummary(report));
+  if (!options.json) say(describeSummary(report, output.paint));
   output.result(report);
+  await setting.writeReports(report, subject, saved);
   return saved.every(isExcused) ? EXIT.ok : EXIT.diverges;
 }

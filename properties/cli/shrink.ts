@@ -20,7 +20,7 @@ export interface ShrinkOptions extends TargetFlags {
 }
 
 export async function shrinkFile(path: string, options: ShrinkOptions): Promise<ExitStatus> {
-  const { say, result } = outputFor(options);
+  const { say, paint, result } = outputFor(options);
   const loaded = await loadInlined(path);
   return withSubject(options.target, options, async (subject) => {
     const about = { version: VERSION, target: subject.name };
@@ -43,7 +43,7 @@ export async function shrinkFile(path: string, options: ShrinkOptions): Promise<
       reopen: () => openSubject(options.target, options),
     };
     const failure = await shrinkAndSave({ trace, finding }, subject, saveOptions);
-    say(describeFailure(failure, subject));
+    say(describeFailure(failure, subject, paint));
     const failures = [failureJson(failure)];
     result({ ...about, failures });
     return verdictOn(failures);

@@ -54,7 +54,7 @@ export class Explorer {
     let isRight;
     try {
       const engine = Engine.open(image, this.settings);
-      image.beforeCall?.();
+      if (diesAgain) boundaries.push(image.copy());
       image.beforeCall = undefined;
       isRight = expectation.isMetBy((read) => engine.execute(read));
     } catch {

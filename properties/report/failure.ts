@@ -1,47 +1,39 @@
-import { traceToSql } from '../../traces/sql/write.js';
 import type { SavedFailure } from '../campaign/failure.js';
 import { ingredientsOf } from '../campaign/ingredients.js';
 import type { Rerun } from '../campaign/rerun.js';
 import { type Subject, flagsOf } from '../targets/subject.js';
 import { describeAssessment } from './assessment.js';
-import { describeFinding } from './finding.js';
-import { abbreviated, command, counted, oneLine } from './text.js';
+import { PLAIN, type Paint, describeDivergence, describeSteps } from './terminal.js';
+import { command, counted, oneLine } from './text.js';
 
-const MAX_SQL_LINES = 40;
-const MAX_LINE_LENGTH = 200;
-
-export function describeFailure(failure: SavedFailure, subject: Subject): string {
+export function describeFailure(failure: SavedFailure, subject: Subject, paint = PLAIN): string {
   const commandTo = (name: string): string => command(name, ...flagsOf(subject), failure.sqlPath);
-  return describeWithAdvice(failure, { shrink: commandTo('shrink'), replay: commandTo('replay') });
+  return describeWithAdvice(
+    failure,
+    { shrink: commandTo('shrink'), replay: commandTo('replay') },
+    paint,
+  );
 }
 
-/** The advice says how to go on shrinking the failure, and how to replay it. */
+/** The advice says how to go on shrinking the failure, and how to replay it. One of the two is shown. */
 export function describeWithAdvice(
   failure: SavedFailure,
   { shrink, replay }: { readonly shrink: string; readonly replay: string },
+  paint: Paint = PLAIN,
 ): string {
-  const sql = traceToSql(failure.trace).trimEnd().split('\n');
-  const shown = sql.slice(0, MAX_SQL_LINES).map(printable);
-  if (sql.length > shown.length) shown.push(`… and ${counted(sql.length - shown.length, 'line')}`);
+  const facts = [...describeDivergence(failure, paint), ...describeAssessment(failure)];
+  const next = failure.cutShort ? 'Shrinking was cut short. To go on with it:' : 'To replay it:';
   return [
     `Shrunk to ${counted(failure.trace.operations.length, 'operation')}:`,
     '',
-    ...shown.map((line) => `  ${line}`),
+    ...describeSteps(failure, paint),
     '',
-    ...[...describeFinding(failure.finding), ...describeAssessment(failure)].map(
-      (line) => `  ${line}`,
-    ),
+    ...facts.map((line) => `  ${line}`),
     '',
-    ...(failure.cutShort ? ['Shrinking was cut short. To go on with it:', `  ${shrink}`] : []),
-    `Saved as ${failure.jsonPath} and .sql. To replay it:`,
-    `  ${replay}`,
+    `Saved as ${oneLine(failure.jsonPath)} and .sql. ${next}`,
+    paint('bold', `  ${failure.cutShort ? shrink : replay}`),
     '',
   ].join('\n');
-}
-
-/** Tabs stay, since they are what separates the fields of COPY data. */
-function printable(line: string): string {
-  return abbreviated(line, MAX_LINE_LENGTH).split('\t').map(oneLine).join('\t');
 }
 
 export interface FailureJson {

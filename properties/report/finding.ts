@@ -1,16 +1,21 @@
 import type { Statement } from '../../traces/language/operation.js';
-import type { TextRow } from '../../traces/language/outcome.js';
 import { statementToSql } from '../../traces/sql/write.js';
 import type { Finding, Observed } from '../runner/finding.js';
-import { rowDifference } from '../runner/row-difference.js';
 import type { Unsure } from '../runner/unsure.js';
+import { rowDiffOf } from './row-diff.js';
 import { abbreviated, counted, number, oneLine } from './text.js';
 
 const MAX_ROWS_SHOWN = 5;
 const MAX_LINE_LENGTH = 200;
+const ROW_LABELS = { '-': 'missing:  ', '+': 'extra:    ', ' ': 'in order: ' };
 
 /** Each line starts with a label of ours and holds no line break, whatever the trace contains. */
 export function describeFinding(finding: Finding): string[] {
+  const rows = rowDiffOf(finding, MAX_ROWS_SHOWN).map(({ sign, text }) => ROW_LABELS[sign] + text);
+  return [...describeOutcomes(finding), ...rows.map(shortLine)];
+}
+
+export function describeOutcomes(finding: Finding): string[] {
   const lines = [
     `failure:  ${finding.signature}`,
     `at:       ${moment(finding)}`,
@@ -19,9 +24,8 @@ export function describeFinding(finding: Finding): string[] {
     ...describe(finding.observed)
       .split('\n')
       .map((line, position) => (position === 0 ? `observed: ${line}` : `log:      ${line}`)),
-    ...describeRows(finding),
   ];
-  return lines.map((line) => oneLine(abbreviated(line, MAX_LINE_LENGTH)));
+  return lines.map(shortLine);
 }
 
 export function describeUnsure({ cause, index, statement, reason }: Unsure): string[] {
@@ -30,7 +34,7 @@ export function describeUnsure({ cause, index, statement, reason }: Unsure): str
       ? `this statement has no one right answer: ${reason}`
       : `after an answer that a freedom allows, ${reason}`;
   const lines = [`at:       operation ${index + 1}: ${sqlOf(statement)}`, `why:      ${why}`];
-  return lines.map((line) => oneLine(abbreviated(line, MAX_LINE_LENGTH)));
+  return lines.map(shortLine);
 }
 
 function sqlOf(statement: Statement): string {
@@ -72,15 +76,6 @@ function describe(observed: Observed): string {
   }
 }
 
-function describeRows({ expected, observed }: Finding): string[] {
-  if (expected.kind !== 'rows' || observed.kind !== 'rows') return [];
-  const { missing, extra } = rowDifference(expected.rows, observed.rows);
-  if (missing.length + extra.length === 0) return listRows('in order: ', observed.rows);
-  return [...listRows('missing:  ', missing), ...listRows('extra:    ', extra)];
-}
-
-function listRows(label: string, rows: readonly TextRow[]): string[] {
-  const shown = rows.slice(0, MAX_ROWS_SHOWN).map((row) => label + JSON.stringify(row));
-  const hidden = rows.length - shown.length;
-  return hidden > 0 ? [...shown, `${label}and ${number(hidden)} more`] : shown;
+function shortLine(line: string): string {
+  return oneLine(abbreviated(line, MAX_LINE_LENGTH));
 }

@@ -7,6 +7,7 @@ import type { InsertRecords } from '../targets/target.js';
 import { VERSION } from '../version.js';
 import { type FailureJson, failureJson } from './failure.js';
 import { describeSituations } from './situations.js';
+import { PLAIN } from './terminal.js';
 import { counted, number, oneLine } from './text.js';
 
 /** The result of a campaign. */
@@ -104,9 +105,31 @@ function byName<T>(entries: [string, T][]): Record<string, T> {
   return Object.fromEntries(entries.toSorted(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-export function describeSummary(summary: Described): string {
-  const { traces, operations, loads, crossingLoads, unsure, failures } = summary;
-  const known = failures.flatMap(({ bug }) => bug ?? []);
+export function describeSummary(summary: Described, paint = PLAIN): string {
+  const rows: Row[] = [
+    ...figuresOf(summary),
+    // Beside a finding, the list is only noise.
+    [
+      'situations',
+      ...describeSituations(summary).slice(0, summary.failures.some(isNews) ? 1 : undefined),
+    ],
+    ['known bugs', ...summary.failures.flatMap(({ bug }) => bug ?? [])],
+    ['not checked', ...summary.unchecked],
+    ['incomplete', ...(summary.problems ?? [])],
+  ];
+  const lines = rows.flatMap(([label, ...values]) =>
+    values.map((value, at) => oneLine(`  ${(at === 0 ? label : '').padEnd(15)}${value}`)),
+  );
+  const verdict = oneLine(verdictOn(summary));
+  return ['', ...lines, '', paint(verdict.startsWith('PASS') ? 'green' : 'red', verdict)].join(
+    '\n',
+  );
+}
+
+type Row = [label: string, ...values: string[]];
+
+export function figuresOf(summary: Described): Row[] {
+  const { traces, operations, loads, crossingLoads, unsure } = summary;
   const { crashStates, crashStatesAtMost: atMost = crashStates } = summary;
   const states = number(crashStates) + (atMost > crashStates ? ` to ${number(atMost)}` : '');
   const ending = summary.interrupted ? ', interrupted' : '';
@@ -118,33 +141,32 @@ export function describeSummary(summary: Described): string {
   const records = Object.entries(summary.insertRecords ?? {}).map(([statement, counts]) => {
     return `${statement}: ${number(counts.INSERT)} INSERT, ${number(counts.MULTI_INSERT)} MULTI_INSERT`;
   });
-  const rows = [
-    row('traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s${ending}`),
-    row(
+  const rows: Row[] = [
+    ['traces', `${number(traces)} in ${summary.seconds.toFixed(1)} s${ending}`],
+    [
       'no verdict',
       `${number(unsure.hazard)} differ after a statement with no one right answer`,
       `${number(unsure.freedom)} leave the language through a freedom`,
-    ),
-    row(
+    ],
+    [
       'operations',
       `${number(operations)}, ${(operations / Math.max(traces, 1)).toFixed(1)} a trace`,
-    ),
-    row('crashes', number(summary.crashes)),
-    probed ? row('crash states', `${states} distinct disk images`) : [],
-    row('loads', `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`),
-    probed ? row('', `and ${share(crossingLoads)} cross a batch or page boundary`) : [],
-    row('WAL records', ...records),
-    row('freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])),
-    row('situations', ...describeSituations(summary)),
-    row('known bugs', ...known),
-    row('not checked', ...summary.unchecked),
-    row('digest', summary.digest),
-    row('incomplete', ...(summary.problems ?? [])),
+    ],
+    ['crashes', number(summary.crashes)],
+    ['crash states', ...(probed ? [`${states} distinct disk images`] : [])],
+    [
+      'loads',
+      `${number(loads)}, of which ${share(summary.successfulLoads)} succeed`,
+      ...(probed ? [`and ${share(crossingLoads)} cross a batch or page boundary`] : []),
+    ],
+    ['WAL records', ...records],
+    ['freedoms used', ...(freedoms.length > 0 ? freedoms : ['none'])],
+    ['digest', summary.digest],
   ];
-  return ['', ...rows.flat(), '', verdictOn(summary)].map(oneLine).join('\n');
+  return rows.filter(({ length }) => length > 1);
 }
 
-function verdictOn(summary: Described): string {
+export function verdictOn(summary: Described): string {
   const { target, unsure, failures, interrupted, problems = [] } = summary;
   const known = failures.filter((failure) => failure.known).length;
   const news = failures.filter(isNews).length;
@@ -160,8 +182,4 @@ function verdictOn(summary: Described): string {
   }
   const scope = unsure.hazard + unsure.freedom > 0 ? 'every trace with a verdict' : 'every trace';
   return `PASS: ${target} agrees with the model on ${scope}${exception}.${aside}`;
-}
-
-function row(label: string, ...values: string[]): string[] {
-  return values.map((value, line) => `  ${(line === 0 ? label : '').padEnd(15)}${value}`);
 }

@@ -1,8 +1,15 @@
 /** Keeps text from a trace or a target on its line, and out of the terminal's control. */
 export function oneLine(text: string): string {
-  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  });
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Cs}\uFFFE\uFFFF]/gu, escaped);
+}
+
+/** Spells out the characters that XML cannot hold, or that it and HTML would change. */
+export function markupSafe(text: string): string {
+  return text.replace(/(?![\t\n])[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, escaped);
+}
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 export function abbreviated(text: string, maxLength: number): string {

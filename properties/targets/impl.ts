@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import type { Disk } from '../../impl/disk/disk.js';
 import { FileDisk } from '../../impl/disk/file-disk.js';
 import { SimulatedDisk } from '../../impl/disk/simulated-disk.js';
+import type { Call } from '../../impl/disk/simulated-faults.js';
 import { Engine, isRefusal } from '../../impl/engine.js';
 import type { LoadListener } from '../../impl/load/report.js';
 import { InputError } from '../../traces/errors.js';
@@ -19,6 +20,8 @@ export interface ImplOptions {
   /** Real files in place of a simulated disk. They are never cleared, not even by `reset`. */
   readonly dataDir?: string;
   readonly onLoad?: LoadListener;
+  /** Runs before each call that changes or syncs the simulated disk, outside a crash search. */
+  readonly onCall?: (disk: SimulatedDisk, call: Call, path: string) => void;
   /** Hears of each simulated disk image that is about to be recovered. */
   readonly onCrashState?: (diskDigest: string) => void;
 }
@@ -94,6 +97,7 @@ export class ImplTarget implements Target {
   private recover(disk: SimulatedDisk, crash: OperationOf<'crash'>): void {
     let survivor = this.survivorOf(disk, crash);
     for (const strike of crash.inRecovery ?? []) {
+      survivor.beforeCall = this.options.onCall?.bind(undefined, survivor);
       struckBy(strike, survivor, () => Engine.open(survivor, this.settings));
       survivor = this.survivorOf(survivor, strike);
     }
@@ -145,7 +149,10 @@ export class ImplTarget implements Target {
 
   private open(disk: Disk): void {
     this.disk = disk;
-    if (disk instanceof SimulatedDisk) this.watches.push(new WriteAheadWatch(disk));
+    if (disk instanceof SimulatedDisk) {
+      this.watches.push(new WriteAheadWatch(disk));
+      disk.beforeCall = this.options.onCall?.bind(undefined, disk);
+    }
     if (this.calls) this.watchDisk();
     this.engine = Engine.open(disk, this.settings, this.options.onLoad);
   }
