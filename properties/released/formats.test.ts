@@ -1,0 +1,52 @@
+/** Each stored format has a folder here, written by the version that brought it in. All must go on opening. */
+import { cpSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { loadTrace } from '../../traces/files/load.js';
+import { evaluate } from '../runner/evaluate.js';
+import { scratchDirectory, traceOf } from '../script.testing.js';
+import { withSubject } from '../targets/open.js';
+import type { Trace } from '../../traces/language/trace.js';
+
+const stored = (name: string) => fileURLToPath(new URL(`format-1/${name}`, import.meta.url));
+
+const QUESTIONS = `
+  INSERT INTO p VALUES (3, 0, 'taken');
+  INSERT INTO p VALUES (5, 0, 'bad');
+  INSERT INTO p VALUES (12, 0, 'new');
+  SELECT tableoid::regclass, k, n, length(v) FROM p ORDER BY k;
+  SELECT * FROM log ORDER BY k;
+  SELECT sum(k) FROM frozen;`;
+const ANSWERS = `ERROR:  23505
+ERROR:  23514
+low|1|1|2400
+low|3|4|
+rest|11|2|3300
+rest|12|0|3
+11|22|2024-02-29
+12|24|2024-02-29
+12
+`;
+
+function printed(trace: Trace, dataDir?: string): Promise<string> {
+  return withSubject('impl', { dataDir }, async (subject) => {
+    let text = '';
+    for await (const part of evaluate(trace, subject)) text += part;
+    return text;
+  });
+}
+
+test.each(['script.sql', 'trace.json'])(
+  '%s of format 1 still builds its database',
+  async (name) => {
+    const { trace } = await loadTrace(stored(name));
+    const operations = [...trace.operations, ...(await traceOf(QUESTIONS)).operations];
+    expect(await printed({ ...trace, operations })).toBe(ANSWERS);
+  },
+);
+
+test('a data directory of format 1 recovers, with its rows and its rules', async () => {
+  const copy = scratchDirectory();
+  cpSync(stored('data'), copy, { recursive: true });
+  expect(await printed(await traceOf(QUESTIONS), copy)).toBe(ANSWERS);
+});
