@@ -6,7 +6,7 @@ import type { CopyOptions } from '../../traces/language/copy.js';
 
 export type Line = readonly string[];
 
-export function delimiterOf({ delimiter, csv }: CopyOptions): string {
+function delimiterOf({ delimiter, csv }: CopyOptions): string {
   return delimiter ?? (csv ? ',' : '\t');
 }
 

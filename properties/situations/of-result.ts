@@ -3,7 +3,7 @@ import { FREEDOMS } from '../../model/answer.js';
 import { SQLSTATE } from '../../traces/errors.js';
 import type { Result } from '../runner/check.js';
 
-export const ofSqlstate = (sqlstate: string): string => `SQLSTATE ${sqlstate}`;
+const ofSqlstate = (sqlstate: string): string => `SQLSTATE ${sqlstate}`;
 export const ofFreedom = (freedom: string): string => `freedom: ${freedom}`;
 
 export const SQLSTATE_SITUATIONS: readonly string[] = Object.values(SQLSTATE).map(ofSqlstate);
