@@ -4,14 +4,19 @@ import { getSystemErrorMap } from 'node:util';
 import { DiskError } from './disk-error.js';
 import type { Disk } from './disk.js';
 import { lockDirectory } from './lock.js';
+import { type Destination, awaitWrites, writeBehind } from './write-behind.js';
 
-/** Well under the 256 that some systems allow a process. */
-const MAX_OPEN_FILES = 128;
+/** With two descriptors each, this is under the 256 that some systems allow a process. */
+const MAX_OPEN_FILES = 100;
+/** A shorter write is quicker made than handed over. */
+const MIN_BEHIND_BYTES = 2 ** 18;
 
 /** A disk of real files. It makes the directory if that is missing. A failed call is a `DiskError`. */
 export class FileDisk implements Disk {
   private readonly root: string;
   private readonly descriptors = new Map<string, number>();
+  /** The open files that have had a large write. */
+  private readonly behind = new Map<string, Destination>();
   private unlock: (() => void) | undefined;
 
   constructor(readonly location: string) {
@@ -41,6 +46,7 @@ export class FileDisk implements Disk {
   }
 
   rename(from: string, to: string): void {
+    this.settle(from);
     this.release(from);
     this.release(to);
     attempt('rename', from, () => fs.renameSync(join(this.root, from), join(this.root, to)));
@@ -56,15 +62,20 @@ export class FileDisk implements Disk {
   }
 
   size(path: string): number {
+    this.settle(path);
     return attempt('read', path, () => fs.statSync(join(this.root, path)).size);
   }
 
   read(path: string, position: number, chunks: readonly Uint8Array[]): number {
+    this.settle(path);
     return attempt('read', path, () => fs.readvSync(this.descriptor(path), chunks, position));
   }
 
   write(path: string, position: number, chunks: readonly Uint8Array[]): void {
     const wanted = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    const thread = wanted >= MIN_BEHIND_BYTES ? writeBehind() : undefined;
+    if (thread !== undefined) return thread.write(this.destination(path), position, chunks);
+    this.settle(path);
     const done = attempt('write', path, () =>
       fs.writevSync(this.descriptor(path), chunks, position),
     );
@@ -75,10 +86,12 @@ export class FileDisk implements Disk {
   }
 
   resize(path: string, sizeBytes: number): void {
+    this.settle(path);
     attempt('resize', path, () => fs.ftruncateSync(this.descriptor(path), sizeBytes));
   }
 
   sync(path: string): void {
+    this.settle(path);
     attempt('sync', path, () => fs.fdatasyncSync(this.descriptor(path)));
   }
 
@@ -97,14 +110,42 @@ export class FileDisk implements Disk {
     const open = this.descriptors.get(path);
     if (open !== undefined) return open;
     // The oldest goes. A sync covers the file, whichever descriptor it was written through.
-    if (this.descriptors.size >= MAX_OPEN_FILES)
-      this.release(this.descriptors.keys().next().value!);
+    if (this.descriptors.size >= MAX_OPEN_FILES) {
+      const oldest = this.descriptors.keys().next().value!;
+      this.settle(oldest);
+      this.release(oldest);
+    }
     const descriptor = fs.openSync(join(this.root, path), fs.constants.O_RDWR | flags);
     this.descriptors.set(path, descriptor);
     return descriptor;
   }
 
+  private destination(path: string): Destination {
+    let destination = this.behind.get(path);
+    if (destination === undefined) {
+      const cached = attempt('write', path, () => this.descriptor(path));
+      const direct = openDirect(join(this.root, path)) ?? cached;
+      this.behind.set(path, (destination = { cached, direct, ticket: 0, errno: undefined }));
+    }
+    if (destination.errno !== undefined) this.settle(path);
+    return destination;
+  }
+
+  /** Waits for the file's writes, and throws if one has failed. */
+  private settle(path: string): void {
+    const destination = this.behind.get(path);
+    if (destination === undefined) return;
+    awaitWrites(destination);
+    if (destination.errno !== undefined) throw new DiskError(`${path}: cannot write: ${reasonFor(destination.errno)}`);
+  }
+
   private release(path: string): void {
+    const destination = this.behind.get(path);
+    if (destination !== undefined) {
+      awaitWrites(destination);
+      this.behind.delete(path);
+      if (destination.direct !== destination.cached) attempt('close', path, () => fs.closeSync(destination.direct));
+    }
     const descriptor = this.descriptors.get(path);
     if (descriptor === undefined) return;
     this.descriptors.delete(path);
@@ -117,10 +158,23 @@ function attempt<T>(verb: string, path: string, call: () => T): T {
     return call();
   } catch (cause) {
     if (!(cause instanceof Error && 'errno' in cause)) throw cause;
-    const known = getSystemErrorMap().get(Number(cause.errno));
-    const reason = known === undefined ? cause.message : `${known[1]} (${known[0]})`;
+    const reason = reasonFor(Number(cause.errno));
     const fault = path === '.' ? `cannot ${verb} the directory` : `${path}: cannot ${verb}`;
     throw new DiskError(`${fault}: ${reason}`, { cause });
+  }
+}
+
+function reasonFor(errno: number): string {
+  const [code, reason] = getSystemErrorMap().get(errno) ?? [errno, 'unknown error'];
+  return `${reason} (${code})`;
+}
+
+/** Gives nothing where the system or the file system has no direct I/O. */
+function openDirect(path: string): number | undefined {
+  try {
+    return fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_DIRECT);
+  } catch {
+    return undefined;
   }
 }
 

@@ -173,8 +173,12 @@ export interface HeapScan extends TupleBatch {
   /** The last one read, or -1. */
   readonly block: number;
   nextPage(): boolean;
-  /** In place of `nextPage`: copies any next page, with no line left for the tuples that are not visible. */
-  copyNextPage(into: Buffer, at: number): boolean;
+  /**
+   * In place of `nextPage`: fills `into` with the next pages, and returns how many there were. No line
+   * is left for a tuple that is not visible. A page may come straight from its file, so it is to be
+   * trusted only if it passes `isSoundCopy`.
+   */
+  copyNextPages(into: Buffer): number;
   /** Leaves out all other blocks. It comes before the first `nextPage`. */
   confine(firstBlock: number, lastBlock: number): void;
   tupleId(index: number): TupleId;

@@ -119,6 +119,7 @@ export class Cluster implements State {
     try {
       this.files.sweep((xid) => this.status.isCommitted(xid));
       this.checkpoint(RECORD.checkpointShutdown);
+      this.pool.close();
     } finally {
       this.disk.close();
     }

@@ -65,6 +65,7 @@ test('a name that comes as bytes is padded', () => {
   const row = new Slots(['name', undefined]);
   row.bytes = Buffer.from('abc');
   row.values.fill(UNDECODED);
+  row.starts[0] = 0;
   row.ends[0] = 2;
   const run = dirtyRun();
   new TupleBuilder(attributesOf(table)).append(row, run);

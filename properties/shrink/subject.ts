@@ -1,8 +1,9 @@
 /** Shrinking on a subject: within its capabilities, and without trading one bug for another. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Trace } from '../../traces/language/trace.js';
-import { recogniseUnshrunk } from '../known/known-bug.js';
+import { recognise, recogniseUnshrunk } from '../known/known-bug.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
+import { checkTrace } from '../runner/check.js';
 import { RefusedOperation } from '../runner/refused.js';
 import type { Subject } from '../targets/subject.js';
 import { type Counterexample, type Rules, shrink } from './shrink.js';
@@ -42,8 +43,24 @@ export async function shrinkOn(
     },
   });
   // If a known bug shows in a mere part of the least trace, the rest only passes its damage on.
-  const cause = cutShort ? undefined : slips.findLast(({ trace }) => isPartOf(trace, best.trace));
+  if (cutShort) return { ...best, cutShort };
+  const cause =
+    slips.findLast(({ trace }) => isPartOf(trace, best.trace)) ??
+    (suffices?.(best) ? undefined : await knownStart(subject, best));
   return { ...(cause ?? best), cutShort };
+}
+
+/** The damage may lie unread until a later statement trips over it. A trace that ends sooner reads it. */
+async function knownStart({ target, knownBugs = [] }: Subject, failure: Counterexample): Promise<Counterexample | undefined> {
+  if (knownBugs.length === 0 || recognise(knownBugs, failure)) return undefined;
+  const { operations } = failure.trace;
+  for (let length = operations.length - 1; length > 0; length--) {
+    const trace = { ...failure.trace, operations: operations.slice(0, length) };
+    const { finding } = await checkTrace(trace, target);
+    if (finding === undefined) return undefined;
+    if (recogniseUnshrunk(knownBugs, { trace, finding })) return { trace, finding };
+  }
+  return undefined;
 }
 
 function isCapable(subject: Subject, trace: Trace): boolean {

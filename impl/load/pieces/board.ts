@@ -26,7 +26,7 @@ const NAP_MS = 100;
 const MAX_NAPS = 3000;
 
 /** The places of a slot's `figures`. */
-export const FIGURE = { inputBytes: 0, leaf: 1, tuples: 2, ending: 3, thread: 4 };
+export const FIGURE = { inputBytes: 0, leaf: 1, firstBlock: 2, tuples: 3, ending: 4, thread: 5 };
 
 export interface Slot {
   readonly figures: Int32Array;

@@ -58,6 +58,18 @@ test('a scan is cut by pages, and rereads only those with a value out of line', 
   expect(pieces).toEqual({ made: 3, byHelpers: 0, reread: 1 });
 });
 
+test('all-visible pages come straight from their file, unless they are newer in the pool, or damaged', async () => {
+  const session = new Session({ 'bulkcheck.piece_bytes': 2 ** 14 });
+  await session.run('CREATE TABLE t AS SELECT generate_series(1, 3000) AS k; VACUUM t;');
+  session.restart();
+  const sum = 'BEGIN; CREATE TABLE u AS SELECT k FROM t; SELECT sum(k) FROM u; ROLLBACK;';
+  expect(await session.run(sum)).toEqual(['4501500']);
+  expect(await session.run(`INSERT INTO t VALUES (-500); ${sum}`)).toEqual(['4501000']);
+  session.restart();
+  session.disk.write('base/16384', 3 * 8192 + 8000, [Buffer.of(0xff)]);
+  await expect(session.run(sum)).rejects.toThrow('base/16384: block 3 fails its checksum');
+});
+
 test('a load that draws from a sequence stays whole', async () => {
   const { pieces } = await inPieces(
     `CREATE TABLE t (k int, v text, n serial); ${copy('t (k, v)', ROWS)}`,

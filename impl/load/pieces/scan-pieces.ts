@@ -7,6 +7,7 @@ import type { RowSource } from '../../query/source.js';
 import type { Statement } from '../../query/statement.js';
 import type { HeapScan } from '../../storage/api.js';
 import * as layout from '../../storage/heap/heap-page.js';
+import { isSoundCopy } from '../../storage/pages/checksum.js';
 import type { ToastReader } from '../../tuple/varlena.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 import { FIGURE, type Slot } from './board.js';
@@ -17,7 +18,6 @@ import type { ScanInput } from './recipe.js';
 const { UNUSED, lineCount, linePointer, tupleOffset } = layout;
 
 export class ScanCutter implements Cutter {
-  private readonly blocks = new Map<Slot, { first: number; last: number }>();
   private leaf = -1;
   private scan: HeapScan | undefined = undefined;
 
@@ -45,8 +45,8 @@ export class ScanCutter implements Cutter {
   reread(slot: Slot): RowSource {
     const { input, statement } = this;
     const pages = statement.pagesOf(leafOf(input, slot));
-    const { first, last } = this.blocks.get(slot)!;
-    pages.scan.confine(first, last);
+    const first = slot.figures[FIGURE.firstBlock]!;
+    pages.scan.confine(first, first + slot.figures[FIGURE.inputBytes]! / PAGE_BYTES - 1);
     const scan = new TableScan(input.table, scannedPositions(input.query), [pages].values());
     return queryOver(scan, input.query, statement);
   }
@@ -55,13 +55,11 @@ export class ScanCutter implements Cutter {
 
   private fill(slot: Slot, scan: HeapScan): boolean {
     const { input, figures } = slot;
-    const first = scan.block + 1;
-    let bytes = 0;
-    while (bytes < this.pieceBytes && scan.copyNextPage(input, bytes)) bytes += PAGE_BYTES;
-    figures[FIGURE.inputBytes] = bytes;
     figures[FIGURE.leaf] = this.leaf;
-    this.blocks.set(slot, { first, last: scan.block });
-    return bytes > 0;
+    figures[FIGURE.firstBlock] = scan.block + 1;
+    const pages = scan.copyNextPages(input.subarray(0, Math.ceil(this.pieceBytes / PAGE_BYTES) * PAGE_BYTES));
+    figures[FIGURE.inputBytes] = pages * PAGE_BYTES;
+    return pages > 0;
   }
 }
 
@@ -93,6 +91,7 @@ export class ScanPieceReader implements PieceReader {
     let count = 0;
     for (let at = 0; at < figures[FIGURE.inputBytes]!; at += PAGE_BYTES) {
       const page = new DataView(bytes.buffer, bytes.byteOffset + at, PAGE_BYTES);
+      if (!isSoundCopy(page, figures[FIGURE.firstBlock]! + at / PAGE_BYTES)) throw new Declined();
       for (let line = 1, lines = lineCount(page); line <= lines; line++) {
         const pointer = linePointer(page, line);
         if (pointer !== UNUSED) offsets[count++] = at + tupleOffset(pointer);

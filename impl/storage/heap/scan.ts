@@ -1,9 +1,10 @@
 import { PAGE_BYTES } from '../../wal/framing.js';
 import type { HeapScan, TupleId } from '../api.js';
 import type { Cluster } from '../cluster.js';
+import { NO_CHECKSUM, hasChecksum } from '../pages/checksum.js';
 import type { Fork } from '../pages/fork.js';
 import type { Frame } from '../pages/frame.js';
-import { pageLsn } from '../pages/page.js';
+import { PD_CHECKSUM, pageLsn } from '../pages/page.js';
 import type { Visibility } from '../transactions/visibility.js';
 import {
   isAllVisible,
@@ -32,6 +33,8 @@ export class Scan implements HeapScan {
   private readonly lines: Int32Array;
   /** Pages added later are left out, or a scan that feeds its own heap might never end. */
   private pages: number;
+  /** A page that is all-visible needs no hints, and so no frame. Its neighbours are mostly alike. */
+  private wasAllVisible = true;
 
   constructor(
     private readonly cluster: Cluster,
@@ -64,17 +67,34 @@ export class Scan implements HeapScan {
     return this.count > 0;
   }
 
-  copyNextPage(into: Buffer, at: number): boolean {
-    if (this.block + 1 >= this.pages) return false;
-    const frame = this.cluster.pool.read(this.heap, ++this.block, this.pages);
-    frame.bytes.copy(into, at);
-    if (isAllVisible(frame.view)) return true;
+  copyNextPages(into: Buffer): number {
+    const { heap, cluster } = this;
+    const first = this.block + 1;
+    const count = Math.min(into.length / PAGE_BYTES, this.pages - first);
+    const mayBypass = this.wasAllVisible && count > 0 && !heap.frames.has(first);
+    const readBytes = mayBypass ? heap.readUnchecked(first, into.subarray(0, count * PAGE_BYTES)) : 0;
+    // All are judged before the pool is called, since that may write a newer version of one.
+    const needPool = Array.from({ length: count }, (_, at) => at).filter((at) => {
+      if ((at + 1) * PAGE_BYTES > readBytes || heap.frames.has(first + at)) return true;
+      const page = new DataView(into.buffer, into.byteOffset + at * PAGE_BYTES, PAGE_BYTES);
+      return !isAllVisible(page) || !hasChecksum(page) || pageLsn(page) > cluster.wal.end;
+    });
+    for (const at of needPool) this.copyFromPool(first + at, into.subarray(at * PAGE_BYTES));
+    this.block += count;
+    return count;
+  }
+
+  private copyFromPool(block: number, into: Buffer): void {
+    const frame = this.cluster.pool.read(this.heap, block, this.pages);
+    frame.bytes.copy(into);
+    into.writeUInt16LE(NO_CHECKSUM, PD_CHECKSUM);
+    this.wasAllVisible = isAllVisible(frame.view);
+    if (this.wasAllVisible) return;
     this.collect(frame);
     for (let line = lineCount(frame.view), seen = this.count; line > seen; line--) {
       if (seen > 0 && this.lines[seen - 1] === line) seen--;
-      else into.writeInt32LE(UNUSED, at + linePointerOffset(line));
+      else into.writeInt32LE(UNUSED, linePointerOffset(line));
     }
-    return true;
   }
 
   tupleId(index: number): TupleId {

@@ -21,6 +21,9 @@ const MIN_POOL_PAGES = 4;
 const MAX_WRITE_PAGES = 128;
 const MAX_READ_PAGES = 32;
 
+/** From the pool that was closed last. New memory takes longer to touch than a page takes to fill. */
+let spareFrames: Frame[] = [];
+
 export interface PoolWal {
   flush(lsn: Lsn): void;
   end(): Lsn;
@@ -83,6 +86,13 @@ export class BufferPool {
     for (const frame of fork.frames.values()) this.release(frame);
   }
 
+  /** After the last write. */
+  close(): void {
+    for (const frame of this.frames) this.release(frame);
+    this.free.length = 0;
+    spareFrames = this.frames.splice(0);
+  }
+
   private load(fork: Fork, block: number, aheadLimit: number): Frame {
     const limit = Math.min(aheadLimit, block + Math.min(MAX_READ_PAGES, this.capacityPages >> 2));
     const first = this.claim(fork, block);
@@ -126,7 +136,7 @@ export class BufferPool {
 
   private grow(): Frame | undefined {
     if (this.frames.length === this.capacityPages) return undefined;
-    const frame = new Frame();
+    const frame = spareFrames.pop() ?? new Frame();
     this.frames.push(frame);
     return frame;
   }

@@ -2,6 +2,9 @@
 import { hashPage } from './checksum-kernel.js';
 import { PD_CHECKSUM } from './page.js';
 
+/** No stored page has it. It marks a copy from the pool, which was checked on its way in. */
+export const NO_CHECKSUM = 0;
+
 interface Page {
   readonly view: DataView;
   readonly words: Int32Array;
@@ -21,4 +24,14 @@ export function hasValidChecksum(page: Page): boolean {
   const valid = page.view.getUint16(PD_CHECKSUM, true) === stored;
   page.view.setUint16(PD_CHECKSUM, stored, true);
   return valid;
+}
+
+export function hasChecksum(view: DataView): boolean {
+  return view.getUint16(PD_CHECKSUM, true) !== NO_CHECKSUM;
+}
+
+/** For a page from `copyNextPages`. */
+export function isSoundCopy(view: DataView, block: number): boolean {
+  const words = new Int32Array(view.buffer, view.byteOffset, view.byteLength / 4);
+  return !hasChecksum(view) || hasValidChecksum({ view, words, block });
 }

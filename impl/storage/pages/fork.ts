@@ -53,6 +53,11 @@ export class Fork {
     });
   }
 
+  /** Returns the bytes read, whatever they are. */
+  readUnchecked(firstBlock: number, into: Buffer): number {
+    return this.exists ? this.disk.read(this.path, firstBlock * PAGE_BYTES, [into]) : 0;
+  }
+
   /** Whether the disk holds something at the block, but no whole page. */
   isTorn(block: number): boolean {
     if (!this.exists) return false;

@@ -58,7 +58,8 @@ test('the page has the verdict, the coverage, the steps and the crash', ({ skip 
     'Situations reached',
   ]);
   expect(texts('.diverges')).toHaveLength(1);
-  expect(texts('.event.record')).toContain('Transaction/COMMIT');
+  expect(texts('.event.record.lost')).toContain('Transaction/COMMIT');
+  expect(texts('.event.crash')).not.toEqual([]);
   expect(texts('script, [src], [href]')).toEqual([]);
 });
 

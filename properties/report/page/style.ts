@@ -12,6 +12,7 @@ th { white-space: nowrap }
 pre, code, .event { font: 13px/1.4 ui-monospace, monospace }
 pre { margin: 0; white-space: pre-wrap; max-height: 16rem; overflow: auto }
 .steps { width: 100%; table-layout: fixed }
+.steps th { white-space: normal }
 .steps tr { border-top: 1px solid var(--line) }
 .steps :is(th, td):first-child { width: 2rem; padding-left: .4rem }
 .diverges { background: #e5393522; font-weight: bold }
@@ -23,6 +24,6 @@ pre { margin: 0; white-space: pre-wrap; max-height: 16rem; overflow: auto }
 .lost { text-decoration: line-through; border-style: dashed }
 .missing, .never { color: var(--bad) }
 .extra { color: var(--good) }
-.situations { columns: 19rem; list-style: none; padding: 0 }
+.situations { columns: 19rem; column-gap: 3rem; list-style: none; padding: 0 }
 .situations li { display: flex; justify-content: space-between; break-inside: avoid; border-bottom: 1px dotted var(--line) }
 `;

@@ -52,8 +52,10 @@ class Recorder extends ImplTarget {
     this.events = trace.operations.map(() => []);
   }
 
-  override execute(statement: Statement): Promise<Outcome> {
-    return this.during(statement, () => super.execute(statement));
+  override async execute(statement: Statement): Promise<Outcome> {
+    const outcome = await this.during(statement, () => super.execute(statement));
+    this.addRecords();
+    return outcome;
   }
 
   override async interrupt(
@@ -61,6 +63,7 @@ class Recorder extends ImplTarget {
     crash: OperationOf<'crash'>,
   ): Promise<Outcome | undefined> {
     const outcome = await this.during(statement, () => super.interrupt(statement, crash));
+    if (outcome !== undefined) this.addRecords();
     // The call that the fault has struck is the last, and it has not done its work.
     const struck = outcome === undefined ? this.events[this.position]!.pop() : undefined;
     if (struck)
@@ -102,19 +105,20 @@ class Recorder extends ImplTarget {
     }
   }
 
-  /** A write's records are read at the next call, which comes before any crash can: a sync, at the least. */
+  /** A write's records are read before the next call, or when the statement ends. */
   private onCall(disk: SimulatedDisk, call: Call, path: string): void {
     const isNewLife = disk !== this.watched;
     this.watched = disk;
     if (!this.isOn) return;
     if (isNewLife && this.events[this.position]!.at(-1)?.kind !== 'crash')
       this.add({ kind: 'crash', label: 'recovery dies' });
-    if (!this.isRecovering) {
-      for (const { type, end } of this.newRecords())
-        this.add({ kind: 'record', label: recordName(type), end });
-    }
+    if (!this.isRecovering) this.addRecords();
     const label = `${VERBS[call]} ${path.startsWith(`${WAL_DIRECTORY}/`) ? 'WAL' : path === '.' ? 'data directory' : path}`;
     this.add({ kind: call === 'fsync' ? 'sync' : 'write', label });
+  }
+
+  private addRecords(): void {
+    for (const { type, end } of this.newRecords()) this.add({ kind: 'record', label: recordName(type), end });
   }
 
   private newRecords(): WalRecord[] {
@@ -127,6 +131,6 @@ class Recorder extends ImplTarget {
   }
 
   private add(event: TimelineEvent): void {
-    this.events[this.position]!.push(event);
+    this.events[this.position]?.push(event);
   }
 }
