@@ -136,7 +136,8 @@ export class FileDisk implements Disk {
     const destination = this.behind.get(path);
     if (destination === undefined) return;
     awaitWrites(destination);
-    if (destination.errno !== undefined) throw new DiskError(`${path}: cannot write: ${reasonFor(destination.errno)}`);
+    if (destination.errno !== undefined)
+      throw new DiskError(`${path}: cannot write: ${reasonFor(destination.errno)}`);
   }
 
   private release(path: string): void {
@@ -144,7 +145,8 @@ export class FileDisk implements Disk {
     if (destination !== undefined) {
       awaitWrites(destination);
       this.behind.delete(path);
-      if (destination.direct !== destination.cached) attempt('close', path, () => fs.closeSync(destination.direct));
+      if (destination.direct !== destination.cached)
+        attempt('close', path, () => fs.closeSync(destination.direct));
     }
     const descriptor = this.descriptors.get(path);
     if (descriptor === undefined) return;

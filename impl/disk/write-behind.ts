@@ -72,7 +72,8 @@ class WriteBehind {
     const { counters, slots } = this.ring;
     for (; this.retired < ticket; this.retired++) {
       const unfinished = this.retired | 0;
-      while (Atomics.load(counters, COUNTER.finished) === unfinished) Atomics.wait(counters, COUNTER.finished, unfinished);
+      while (Atomics.load(counters, COUNTER.finished) === unfinished)
+        Atomics.wait(counters, COUNTER.finished, unfinished);
       const errno = slots[this.retired % SLOTS]!.order[ORDER.errno]!;
       if (errno !== 0) this.owners[this.retired % SLOTS]!.errno ??= errno;
     }

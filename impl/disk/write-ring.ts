@@ -1,7 +1,9 @@
 /** The memory through which large writes pass to the writing thread: a ring of slots, served in order. */
 
 declare const WebAssembly: {
-  Memory: new (pages: { initial: number; maximum: number; shared: true }) => { buffer: SharedArrayBuffer };
+  Memory: new (pages: { initial: number; maximum: number; shared: true }) => {
+    buffer: SharedArrayBuffer;
+  };
 };
 
 /** Direct I/O needs memory, position and length to be multiples of this. */

@@ -7,7 +7,8 @@ const { counters, slots } = new WriteRing(workerData);
 
 Atomics.store(counters, COUNTER.isUp, 1);
 for (let finished = 0; ;) {
-  while (Atomics.load(counters, COUNTER.submitted) === finished) Atomics.wait(counters, COUNTER.submitted, finished);
+  while (Atomics.load(counters, COUNTER.submitted) === finished)
+    Atomics.wait(counters, COUNTER.submitted, finished);
   const { order, bytes } = slots[finished & (SLOTS - 1)]!;
   try {
     carryOut(order, bytes);

@@ -14,7 +14,10 @@ export function addBench(root: Command, exitWith: (status: ExitStatus) => void):
     .option(
       '--pg-bin <dir>',
       "a build of PostgreSQL to run besides pg_config's; may be repeated",
-      (directory: string, earlier: readonly string[] = []) => [...earlier, nonEmpty(directory)],
+      (directory: string, earlier: readonly string[] | undefined) => [
+        ...(earlier ?? []),
+        nonEmpty(directory),
+      ],
     )
     .option(
       '--baseline <dir>',

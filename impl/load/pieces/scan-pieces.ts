@@ -57,7 +57,9 @@ export class ScanCutter implements Cutter {
     const { input, figures } = slot;
     figures[FIGURE.leaf] = this.leaf;
     figures[FIGURE.firstBlock] = scan.block + 1;
-    const pages = scan.copyNextPages(input.subarray(0, Math.ceil(this.pieceBytes / PAGE_BYTES) * PAGE_BYTES));
+    const pages = scan.copyNextPages(
+      input.subarray(0, Math.ceil(this.pieceBytes / PAGE_BYTES) * PAGE_BYTES),
+    );
     figures[FIGURE.inputBytes] = pages * PAGE_BYTES;
     return pages > 0;
   }

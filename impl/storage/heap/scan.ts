@@ -72,7 +72,9 @@ export class Scan implements HeapScan {
     const first = this.block + 1;
     const count = Math.min(into.length / PAGE_BYTES, this.pages - first);
     const mayBypass = this.wasAllVisible && count > 0 && !heap.frames.has(first);
-    const readBytes = mayBypass ? heap.readUnchecked(first, into.subarray(0, count * PAGE_BYTES)) : 0;
+    const readBytes = mayBypass
+      ? heap.readUnchecked(first, into.subarray(0, count * PAGE_BYTES))
+      : 0;
     // All are judged before the pool is called, since that may write a newer version of one.
     const needPool = Array.from({ length: count }, (_, at) => at).filter((at) => {
       if ((at + 1) * PAGE_BYTES > readBytes || heap.frames.has(first + at)) return true;

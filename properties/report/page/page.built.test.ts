@@ -13,8 +13,13 @@ const SEED = '<script>document.body.remove()</script>';
 
 function domIn(path: string): string {
   const flags = [
-    ...['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-sync'],
-    ...['--disable-background-networking', '--disable-component-update'],
+    '--headless',
+    '--disable-gpu',
+    '--disable-quic',
+    '--no-first-run',
+    '--disable-sync',
+    '--disable-background-networking',
+    '--disable-component-update',
     `--user-data-dir=${scratchDirectory()}`,
     // Chromium refuses to start as root with its sandbox on.
     ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
