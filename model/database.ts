@@ -45,8 +45,12 @@ export class Database {
     return db;
   }
 
-  get rowCount(): number {
-    return [...this.storages.values()].reduce((sum, { rows }) => sum + rows.length, 0);
+  /** Deleted rows count, since they stay in memory until their storage goes. */
+  get heldRowCount(): number {
+    return [...this.storages.values()].reduce(
+      (sum, { rows, deleted }) => sum + rows.length + deleted.length,
+      0,
+    );
   }
 
   storage(leaf: Table): Storage {

@@ -14,14 +14,17 @@ import {
 import { checksOf } from '../traces/binder/checks.js';
 import { generatedOf } from '../traces/binder/defaults.js';
 import type { Query } from '../traces/binder/plan.js';
-import { SqlError } from '../traces/errors.js';
+import type { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import { type Scalar, partsOf } from '../traces/expressions/scalar.js';
 import { storedBytes } from '../traces/values/type.js';
 import type { Row } from '../traces/values/value.js';
 import { type Database, widened } from './database.js';
+import { errorsOf, mixed } from './errors.js';
 import type { Execution } from './execution.js';
 import { type Fit, fitOf } from './freedoms/row-too-big.js';
+
+export { errorsOf };
 
 export const HAZARDS = {
   scanOrder: 'the order of a table scan decides the result',
@@ -38,23 +41,6 @@ export type Hazard = (typeof HAZARDS)[keyof typeof HAZARDS];
 /** These leave open only which error is raised. Success is still wrong. */
 export function mustStillFail(hazard: string): boolean {
   return hazard === HAZARDS.errorOrder || hazard === HAZARDS.lockOrError;
-}
-
-/** Tries every item, and returns the SQL errors. */
-export function errorsOf<T>(items: Iterable<T>, attempt: (item: T) => unknown): SqlError[] {
-  const errors: SqlError[] = [];
-  for (const item of items) {
-    try {
-      attempt(item);
-    } catch (error) {
-      errors.push(SqlError.from(error));
-    }
-  }
-  return errors;
-}
-
-export function mixed(errors: readonly SqlError[]): boolean {
-  return errors.some(({ sqlstate }) => sqlstate !== errors[0]!.sqlstate);
 }
 
 /** Evaluating one of these a second time could change the database. */

@@ -1,4 +1,7 @@
-/** The model holds every row as an object. Past these limits it refuses, where it would run out of memory. */
+/**
+ * The model holds every row as an object, so it refuses loads that are plainly too long. It counts
+ * rows and not bytes: fewer may still fill Node's heap.
+ */
 import { Unsupported } from '../traces/errors.js';
 
 const MAX_ROWS = 20_000_000;
@@ -10,7 +13,10 @@ export function limitRows(rows: number, what: string): void {
   throw new Unsupported(`${what} of over ${MAX_ROWS.toLocaleString('en-US')} rows on the model`);
 }
 
-/** Refuses before the first row, and not after minutes. */
+/**
+ * Refuses before the first row, and not after minutes. It counts line feeds without parsing, so a
+ * header's and those within values count too, and lines that end in a bare carriage return do not.
+ */
 export function limitLines(data: Buffer): void {
   if (data.length <= MAX_ROWS) return;
   let lines = 0;

@@ -4,9 +4,10 @@ import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import { parseLine } from './copy-fields.js';
 import { copyLines } from './copy-lines.js';
+import { errorsOf, mixed } from './errors.js';
 import type { Execution } from './execution.js';
 import { errorsThatMayWin } from './freedoms/which-error-wins.js';
-import { HAZARDS, brokenGenerationHazard, errorsOf, mixed, originHazard } from './hazards.js';
+import { HAZARDS, brokenGenerationHazard, originHazard } from './hazards.js';
 import { insertRow } from './insert.js';
 import { limitLines, limitRows } from './limits.js';
 import { type PendingRow, runQuery } from './query.js';
@@ -33,7 +34,7 @@ export function runLoad(run: Execution, load: Load): LoadResult {
   notes.suspect(originHazard(readsTable || run.firing.depth > 0, errors));
   if (errors.length > 0) return { count: 0, errors };
   fireAfterTriggers(run, load.table, tally.ordered, batchable);
-  if (run.firing.depth === 0) limitRows(run.db.rowCount, 'a database');
+  if (run.firing.depth === 0) limitRows(run.db.heldRowCount, 'a database');
   return { count: tally.count, errors };
 }
 

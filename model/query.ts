@@ -84,7 +84,7 @@ export function* scan(run: Execution, from: QuerySource): Generator<Row> {
       return yield* run.firing.transition;
     case 'series': {
       const { start, stop, step } = seriesLimits(from, run);
-      limitRows((Number(stop) - Number(start)) / Number(step) + 1, 'a series');
+      limitRows(Math.floor((Number(stop) - Number(start)) / Number(step)) + 1, 'a series');
       for (let n = start; step > 0 ? n <= stop : n >= stop; n = add(n, step)) yield [n];
       return;
     }

@@ -9,16 +9,10 @@ import { printValue } from '../traces/values/text-form.js';
 import type { Row } from '../traces/values/value.js';
 import { type Answer, failure } from './answer.js';
 import { checkConstraints, isDuplicate } from './constraints.js';
+import { errorsOf, mixed } from './errors.js';
 import type { Execution } from './execution.js';
 import { spellPosition } from './freedoms/sequence-position.js';
-import {
-  HAZARDS,
-  brokenCheckHazard,
-  errorsOf,
-  mixed,
-  originHazard,
-  queryHazard,
-} from './hazards.js';
+import { HAZARDS, brokenCheckHazard, originHazard, queryHazard } from './hazards.js';
 import { checkSize } from './insert.js';
 import { runLoad } from './load.js';
 import { asScanned, holds, queryRows, scan } from './query.js';

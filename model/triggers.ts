@@ -5,9 +5,10 @@ import { SqlError } from '../traces/errors.js';
 import { evaluate } from '../traces/expressions/compile.js';
 import type { TriggerTiming } from '../traces/language/routine.js';
 import type { Row } from '../traces/values/value.js';
+import { errorsOf, mixed } from './errors.js';
 import type { Execution } from './execution.js';
 import { type Entry, orderLogOf } from './freedoms/after-row-order.js';
-import { HAZARDS, errorsOf, mixed } from './hazards.js';
+import { HAZARDS } from './hazards.js';
 import { runLoad } from './load.js';
 import { inLayoutOf, isInBounds } from './routing.js';
 
