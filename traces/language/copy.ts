@@ -24,7 +24,7 @@ const Bytes = StoredBytes.pipe(
 export const CopyData = variants('COPY data', {
   /** Exactly what the server receives, without the `\.` line that ends it in a script. */
   inline: record({ bytes: Bytes }),
-  /** Only in scripts, whose reader makes the path absolute. */
+  /** The reader of either form makes the path absolute, starting from the trace's folder. */
   file: record({ path: Text }),
 });
 export type CopyData = t.TypeOf<typeof CopyData>;

@@ -10,7 +10,7 @@ import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15, KEYWORDS_OF_PLPGSQL } from './key
 const FRAGMENTS = [
   'a', 'E', '1', ' ', '\t', '\n', '\r', '\r\n', "'", '"', '`', '$$', '$a$', '$body1$', '=', '%%', ';', '(', ')', ':a', '\\',
   '\\N', '\\.', '\n\\.\n', '\\q', '\\377', '\\x41', '--', '\n-- @crash\n', '/*', '*/', 'U&"', ' from ',
-  '<script>', 'é', '😀', '\uFEFF', '\u2028', '\u0085', '\u00A0', '\x1B',
+  '<script>', 'é', '😀', '\uFEFF', '\uFFFE', '\u2028', '\u0085', '\u00A0', '\x1B',
 ];
 
 /** A record with all of `required` and any of `optional`. */

@@ -1,4 +1,7 @@
-/** Traces that need not make sense, over the whole language. */
+/**
+ * Traces that need not make sense, for round trips. They sample the language: some operators and
+ * most settings never come up.
+ */
 import fc from 'fast-check';
 import type { Alteration } from '../language/definition.js';
 import { MAX_CONNECTION, type Operation } from '../language/operation.js';

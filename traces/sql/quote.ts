@@ -5,8 +5,8 @@
 import { KEYWORDS_ADDED_BY_19, KEYWORDS_IN_15, KEYWORDS_OF_PLPGSQL } from './keywords.js';
 
 /** Control characters, separators that some tools take for the end of a line, and what XML cannot hold. */
-const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/u;
-const NEEDS_ESCAPE = /[\\\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/gu;
+export const UNPRINTABLE = /[\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/u;
+export const NEEDS_ESCAPE = new RegExp(String.raw`\\|${UNPRINTABLE.source}`, 'gu');
 
 export const SHORT_ESCAPES: ReadonlyMap<string, string> = new Map([
   ['\\', '\\\\'],

@@ -11,7 +11,7 @@
  */
 import { isUtf8 } from 'node:buffer';
 import type { CopyOptions } from '../language/copy.js';
-import { SHORT_ESCAPES, enclose } from './quote.js';
+import { NEEDS_ESCAPE, SHORT_ESCAPES, enclose } from './quote.js';
 
 export const STAGING_FILE = 'bulkcheck-copy.tmp';
 
@@ -55,7 +55,7 @@ export function dataToArguments(bytes: Buffer, options: CopyOptions): string[] {
 /** One quoted argument of a psql command. */
 function bytesToArgument(bytes: Buffer): string {
   const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-  const special = encoding === 'utf8' ? /[\\\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/gu : /[^ -[\]-~]/g;
+  const special = encoding === 'utf8' ? NEEDS_ESCAPE : /[^ -[\]-~]/g;
   const escape = (char: string): string =>
     ESCAPES.get(char) ?? Buffer.from(char, encoding).toString('hex').replace(/../g, '\\x$&');
   return enclose("'", bytes.toString(encoding).replace(special, escape));

@@ -8,7 +8,7 @@
  */
 import { isUtf8 } from 'node:buffer';
 import type { OperationOf } from '../../language/operation.js';
-import { enclose, isPrintable, stringToSql } from '../quote.js';
+import { UNPRINTABLE, enclose, isPrintable, stringToSql } from '../quote.js';
 import { STAGING_FILE, dataToArguments } from '../staged-data.js';
 import { copyClausesToSql, copyToSql, targetToSql } from './load.js';
 
@@ -22,7 +22,7 @@ const NOT_INLINE: readonly RegExp[] = [
   // The `\.` must start a line, for psql and for the server, to which a backslash escapes a newline.
   /[^\n]$|\\\n$/,
   // Editors and terminals change these, and a carriage return changes how the `\.` line must end.
-  /(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}\uFFFE\uFFFF]/u,
+  new RegExp(String.raw`(?![\t\n])${UNPRINTABLE.source}`, 'u'),
   // Tools that look for directives line by line would act on it.
   /^-- @/m,
 ];
