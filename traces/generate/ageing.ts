@@ -2,7 +2,8 @@
 import { type Table, leavesOf } from '../binder/catalog.js';
 import type { Draft } from './draft.js';
 import { addLoad, copy, insertValues } from './loads.js';
-import { deleteFrom, holdSnapshot, readAsReader, vacuum } from './sessions.js';
+import { deleteFrom, vacuum } from './removal.js';
+import { holdSnapshot, readAsReader } from './sessions.js';
 
 /** Rounds of a write and a VACUUM. A write may abort, and a reader may look on from before it. */
 export function ageRows(draft: Draft): void {

@@ -14,15 +14,8 @@ import { addLoad, copy, createTableAs, frozenCopy, insertSelect, insertValues } 
 import { addMistake } from './mistakes.js';
 import { addLatePartition } from './partitions.js';
 import { read } from './queries.js';
-import {
-  beginOrEnd,
-  deleteFrom,
-  deleteRows,
-  savepointCommand,
-  truncate,
-  vacuum,
-  visitReader,
-} from './sessions.js';
+import { deleteFrom, deleteRows, truncate, vacuum } from './removal.js';
+import { beginOrEnd, savepointCommand, visitReader } from './sessions.js';
 import { createTable } from './tables.js';
 import { addTrigger, spyOnLoad } from './triggers.js';
 import { createOrRefreshMatview, createView } from './views.js';
