@@ -17,6 +17,8 @@ export class FileDisk implements Disk {
   private readonly descriptors = new Map<string, number>();
   /** The open files that have had a large write. */
   private readonly behind = new Map<string, Destination>();
+  /** The errno of each file that has lost such a write. */
+  private readonly failed = new Map<string, number>();
   private unlock: (() => void) | undefined;
 
   constructor(readonly location: string) {
@@ -48,12 +50,12 @@ export class FileDisk implements Disk {
   rename(from: string, to: string): void {
     this.settle(from);
     this.release(from);
-    this.release(to);
+    this.forget(to);
     attempt('rename', from, () => fs.renameSync(join(this.root, from), join(this.root, to)));
   }
 
   remove(path: string): void {
-    this.release(path);
+    this.forget(path);
     attempt('remove', path, () => fs.unlinkSync(join(this.root, path)));
   }
 
@@ -110,11 +112,8 @@ export class FileDisk implements Disk {
     const open = this.descriptors.get(path);
     if (open !== undefined) return open;
     // The oldest goes. A sync covers the file, whichever descriptor it was written through.
-    if (this.descriptors.size >= MAX_OPEN_FILES) {
-      const oldest = this.descriptors.keys().next().value!;
-      this.settle(oldest);
-      this.release(oldest);
-    }
+    if (this.descriptors.size >= MAX_OPEN_FILES)
+      this.release(this.descriptors.keys().next().value!);
     const descriptor = fs.openSync(join(this.root, path), fs.constants.O_RDWR | flags);
     this.descriptors.set(path, descriptor);
     return descriptor;
@@ -133,20 +132,30 @@ export class FileDisk implements Disk {
 
   /** Waits for the file's writes, and throws if one has failed. */
   private settle(path: string): void {
+    this.awaitWrites(path);
+    const errno = this.failed.get(path);
+    if (errno !== undefined) throw new DiskError(`${path}: cannot write: ${reasonFor(errno)}`);
+  }
+
+  private awaitWrites(path: string): void {
     const destination = this.behind.get(path);
     if (destination === undefined) return;
     awaitWrites(destination);
-    if (destination.errno !== undefined)
-      throw new DiskError(`${path}: cannot write: ${reasonFor(destination.errno)}`);
+    if (destination.errno !== undefined) this.failed.set(path, destination.errno);
+  }
+
+  /** For a file that is about to go. */
+  private forget(path: string): void {
+    this.release(path);
+    this.failed.delete(path);
   }
 
   private release(path: string): void {
+    this.awaitWrites(path);
     const destination = this.behind.get(path);
-    if (destination !== undefined) {
-      awaitWrites(destination);
-      this.behind.delete(path);
-      if (destination.direct !== destination.cached)
-        attempt('close', path, () => fs.closeSync(destination.direct));
+    this.behind.delete(path);
+    if (destination !== undefined && destination.direct !== destination.cached) {
+      attempt('close', path, () => fs.closeSync(destination.direct));
     }
     const descriptor = this.descriptors.get(path);
     if (descriptor === undefined) return;

@@ -65,7 +65,7 @@ test('large writes, among any other calls, leave the bytes that the simulated di
   expect(handedOver.mock.calls.length).toBeGreaterThan(40);
 });
 
-test('a write that fails on the thread fails the sync, and every later one', () => {
+test('a write that fails on the thread fails the sync, and one after a close too', () => {
   const program = `
     import { setTimeout } from 'node:timers/promises';
     const [root, disks, threads] = process.argv.slice(1);
@@ -74,11 +74,11 @@ test('a write that fails on the thread fails the sync, and every later one', () 
     while (writeBehind() === undefined) await setTimeout(5);
     const disk = new FileDisk(root);
     disk.create('a');
-    disk.write('a', 2 ** 22, [Buffer.alloc(2 ** 19)]);
-    for (const _ of [1, 2]) try { disk.sync('a'); } catch (error) { console.log(error.message); }`;
+    disk.write('a', 0, [Buffer.alloc(2 ** 21)]);
+    for (const _ of [1, 2]) try { disk.sync('a'); } catch (error) { console.log(error.message); disk.close(); }`;
   const node = [process.execPath, '--input-type=module', '--eval', program];
   const operands = [scratch(), built('file-disk.js'), built('write-behind.js')];
-  const run = spawnSync('sh', ['-c', 'ulimit -f 1024 && exec "$@"', 'sh', ...node, ...operands], {
+  const run = spawnSync('sh', ['-c', 'ulimit -f 1001 && exec "$@"', 'sh', ...node, ...operands], {
     encoding: 'utf8',
   });
   expect(run.stdout, run.stderr).toBe('a: cannot write: file too large (EFBIG)\n'.repeat(2));

@@ -6,6 +6,8 @@
  * writes, and fails if one of them has. There is one such thread, for all the disks of this one.
  */
 import { Worker } from 'node:worker_threads';
+import { waitWhile } from '../wait.js';
+import { DiskError } from './disk-error.js';
 import { BLOCK_BYTES, COUNTER, ORDER, SLOTS, SLOT_BYTES, WriteRing } from './write-ring.js';
 
 export interface Destination {
@@ -17,12 +19,22 @@ export interface Destination {
   errno: number | undefined;
 }
 
-let started: WriteBehind | undefined;
+/** Null if the system has refused the thread or its memory. */
+let started: WriteBehind | null | undefined;
 
 /** Gives nothing until the thread is up. The first call starts it. */
 export function writeBehind(): WriteBehind | undefined {
-  started ??= new WriteBehind();
-  return started.isUp ? started : undefined;
+  try {
+    if (started === undefined) started = new WriteBehind();
+  } catch (error) {
+    started = null;
+    warn(error);
+  }
+  return started?.isUp ? started : undefined;
+}
+
+function warn(error: unknown): void {
+  process.emitWarning(`no thread for writes: ${String(error)}`);
 }
 
 export function awaitWrites({ ticket }: Destination): void {
@@ -39,7 +51,7 @@ class WriteBehind {
     const script = new URL('writing-thread.js', import.meta.url);
     const thread = new Worker(script, { workerData: this.ring.memory, execArgv: [] });
     thread.unref();
-    thread.on('error', ({ message }) => process.emitWarning(`no thread for writes: ${message}`));
+    thread.on('error', warn);
   }
 
   get isUp(): boolean {
@@ -71,9 +83,10 @@ class WriteBehind {
   retireUpTo(ticket: number): void {
     const { counters, slots } = this.ring;
     for (; this.retired < ticket; this.retired++) {
-      const unfinished = this.retired | 0;
-      while (Atomics.load(counters, COUNTER.finished) === unfinished)
-        Atomics.wait(counters, COUNTER.finished, unfinished);
+      if (!this.isUp || !waitWhile(counters, COUNTER.finished, this.retired | 0)) {
+        Atomics.store(counters, COUNTER.isUp, 0);
+        throw new DiskError('the thread for writes gives no answer');
+      }
       const errno = slots[this.retired % SLOTS]!.order[ORDER.errno]!;
       if (errno !== 0) this.owners[this.retired % SLOTS]!.errno ??= errno;
     }

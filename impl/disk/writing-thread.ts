@@ -30,6 +30,12 @@ function carryOut(order: Float64Array, bytes: Buffer): void {
   const firstBlock = Math.min(end, start === 0 ? 0 : BLOCK_BYTES);
   const lastBlockEnd = Math.max(firstBlock, end - (end % BLOCK_BYTES));
   write(order[ORDER.cached]!, start, firstBlock);
-  write(order[ORDER.direct]!, firstBlock, lastBlockEnd);
+  try {
+    write(order[ORDER.direct]!, firstBlock, lastBlockEnd);
+  } catch (error) {
+    // Some file systems open a file for direct I/O, and then want another alignment.
+    if (!(error instanceof Error && 'code' in error && error.code === 'EINVAL')) throw error;
+    write(order[ORDER.cached]!, firstBlock, lastBlockEnd);
+  }
   write(order[ORDER.cached]!, lastBlockEnd, end);
 }

@@ -10,12 +10,13 @@ function definition(columns: readonly Column[]): string {
   return `(${columns.map(({ type }, at) => `c${at} ${type}`).join(', ')})`;
 }
 
-/** Sums every number, and the length of everything else, which takes reading all of it. */
+/** Sums every number, truth and length, which takes reading all of each value. */
 function digest(columns: readonly Column[]): string {
   const items = columns.map(({ type }, at) => {
-    if (type === 'int') return `sum(c${at})`;
-    if (type === 'text' || type === 'name') return `sum(length(c${at})), max(md5(c${at}))`;
-    return type === 'boolean' ? `count(c${at})` : `count(c${at}), min(c${at}), max(c${at})`;
+    if (type.endsWith('int')) return `sum(c${at})`;
+    if (type === 'boolean') return `count(c${at}), sum(c${at}::int)`;
+    if (/^(text|name|varchar)/.test(type)) return `sum(length(c${at})), max(md5(c${at}))`;
+    return `count(c${at}), min(c${at}), max(c${at})`;
   });
   return `SELECT count(*), ${items.join(', ')} FROM loaded;`;
 }

@@ -6,6 +6,7 @@
  *
  * Only the claim is a race, and whoever wins it writes the same bytes.
  */
+import { waitWhile } from '../../wait.js';
 import { PAGE_BYTES } from '../../wal/framing.js';
 
 /** How far the input is read ahead. It is the same for any number of threads, and so is the I/O. */
@@ -20,10 +21,6 @@ const CONTROL_BYTES = 64;
 const GROWTH = 16;
 const MIN_OUTPUT_BYTES = 2 * PAGE_BYTES;
 const MIN_TUPLE_BYTES = 24;
-
-const NAP_MS = 100;
-/** Counted in naps, so that a machine which has slept does not take its helper for dead. */
-const MAX_NAPS = 3000;
 
 /** The places of a slot's `figures`. */
 export const FIGURE = { inputBytes: 0, leaf: 1, firstBlock: 2, tuples: 3, ending: 4, thread: 5 };
@@ -40,6 +37,7 @@ export interface Slot {
 export class Board {
   readonly slots: readonly Slot[];
   private readonly control: Int32Array;
+  private isAbandoned = false;
 
   constructor(
     readonly pieceBytes: number,
@@ -106,11 +104,10 @@ export class Board {
   }
 
   awaitClaimant(slot: number): void {
-    for (let naps = 0; naps < MAX_NAPS; naps++) {
-      const at = WORD.firstState + slot;
-      if (Atomics.wait(this.control, at, STATE.taken, NAP_MS) !== 'timed-out') return;
+    if (this.isAbandoned || !waitWhile(this.control, WORD.firstState + slot, STATE.taken)) {
+      this.isAbandoned = true;
+      throw new Error('a helper thread has taken a piece of the load, and gives no answer');
     }
-    throw new Error('a helper thread has taken a piece of the load, and gives no answer');
   }
 
   release(slot: number): void {
