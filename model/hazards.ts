@@ -24,8 +24,6 @@ import { errorsOf, mixed } from './errors.js';
 import type { Execution } from './execution.js';
 import { type Fit, fitOf } from './freedoms/row-too-big.js';
 
-export { errorsOf };
-
 export const HAZARDS = {
   scanOrder: 'the order of a table scan decides the result',
   errorOrder: 'the order of rows decides which error comes first',

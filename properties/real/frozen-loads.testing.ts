@@ -10,7 +10,7 @@ import { Dice, times } from '../../traces/generate/dice.js';
 import { Draft } from '../../traces/generate/draft.js';
 import type { Feature } from '../../traces/generate/features.js';
 import { copy, frozenCopy } from '../../traces/generate/loads.js';
-import { deleteRows } from '../../traces/generate/sessions.js';
+import { deleteRows } from '../../traces/generate/removal.js';
 import { call, int, item, quoted } from '../../traces/generate/syntax.js';
 import { isStatement, type Statement } from '../../traces/language/operation.js';
 import { type Settings, STRATEGIES } from '../../traces/language/settings.js';

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { InputError } from '../../traces/errors.js';
-import { LOAD_FEATURES } from '../../traces/generate/features.js';
 import { campaignTrace } from '../campaign/trace.js';
 import { configFile } from '../configuration/file.testing.js';
 import { adjusted } from './adjust.js';
@@ -8,6 +7,8 @@ import { openSubject, withSubject } from './open.js';
 import type { SubjectOptions } from './options.js';
 import { flagsOf } from './subject.js';
 import { TargetUnavailable } from './target.js';
+
+const LOAD_FEATURES = ['copy', 'insertValues', 'insertSelect', 'ctas'] as const;
 
 async function refusal(name: string, options: SubjectOptions): Promise<string> {
   const error = await withSubject(name, options, async () => undefined).catch((cause) => cause);

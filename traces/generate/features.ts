@@ -19,9 +19,6 @@ export const STANDING_FEATURES = ['expressions', 'crashes'] as const;
 export const ALL_FEATURES = [...FEATURES, ...STANDING_FEATURES] as const;
 export type Feature = (typeof ALL_FEATURES)[number];
 
-/** A trace needs one of these to check anything. */
-export const LOAD_FEATURES = ['copy', 'insertValues', 'insertSelect', 'ctas'] as const;
-
 export interface Profile {
   /** Whether to aim at the engine's limits, made tiny, or at the fixed ones of PostgreSQL. */
   readonly limits: 'shrunken' | 'postgres';

@@ -4,8 +4,6 @@ import { type OperationOf, WRITER } from '../language/operation.js';
 import type { Draft } from './draft.js';
 import { call, item } from './syntax.js';
 
-export { deleteRows } from './removal.js';
-
 /** Takes a snapshot, and no lock. */
 const SELECT_ONE: OperationOf<'select'> = {
   kind: 'select',
