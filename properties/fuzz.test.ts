@@ -157,13 +157,18 @@ test('a WAL with any bytes changed ends early or is damage, even if its checksum
     ({ start, totalBytes }, chosen, reseals) => {
       const record = memoryOf(Buffer.alloc(totalBytes));
       segments.read(start, record.bytes);
+      const intact = Buffer.from(record.bytes);
       for (const [at, byte] of chosen) record.bytes[at % totalBytes] = byte;
       if (reseals) record.view.setInt32(XL_CRC, recordCrc(record, 0, totalBytes), true);
       const copy = disk.copy();
       copy.write(path, start % SEGMENT_BYTES, [record.bytes]);
+      const count = () => [...readWal(new Segments(copy, SEGMENT_BYTES), segments.origin)].length;
+      const index = records.findIndex((each) => each.start === start);
+      if (intact.equals(record.bytes)) expect(count()).toBe(records.length);
+      else if (!reseals) expect(count()).toBe(index);
       return endings.of(() => {
-        const { length } = [...readWal(new Segments(copy, SEGMENT_BYTES), segments.origin)];
-        expect(length).toBeGreaterThanOrEqual(records.findIndex((each) => each.start === start));
+        const length = count();
+        expect(length).toBeGreaterThanOrEqual(index);
         expect(length).toBeLessThanOrEqual(records.length);
       });
     },

@@ -1,7 +1,8 @@
 /** The examples of the README and of docs/ work, and their links lead somewhere. */
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { execFileSync } from 'node:child_process';
-import { expect, test } from 'vitest';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { program } from './cli/program.js';
 import { loadConfiguration } from './configuration/load.js';
 import { checkTrace } from './runner/check.js';
@@ -54,6 +55,24 @@ test.each([...new Set(COMMANDS)])('bulkcheck %s is understood', async (line) => 
   expect(
     words.filter((word) => word.startsWith('traces/') && !existsSync(new URL(word, ROOT))),
   ).toEqual([]);
+});
+
+test('the documented eval of a recorded case runs, and prints what is recorded', async () => {
+  const line = COMMANDS.find((each) => each.startsWith('eval traces/'))!;
+  const [name, path, ...flags] = line.trim().split(/ +/);
+  let printed = '';
+  const write = vi.spyOn(process.stdout, 'write').mockImplementation((text, done: unknown) => {
+    printed += String(text);
+    if (typeof done === 'function') done();
+    return true;
+  });
+  onTestFinished(() => write.mockRestore());
+  const exit = vi.fn<(status: number) => void>();
+  await program(exit).parseAsync([name!, fileURLToPath(new URL(path!, ROOT)), ...flags], {
+    from: 'user',
+  });
+  expect(exit.mock.calls).toEqual([[0]]);
+  expect(printed).toBe(textOf(path!.replace(/\.sql$/, '.out')));
 });
 
 /** The language's page has a test of its own, and the configuration's SQL is a server's set-up. */

@@ -11,6 +11,9 @@ import * as library from '../index.js';
 
 const ENTRY = fileURLToPath(new URL('../index.ts', import.meta.url));
 
+/** The compiler lists these in the order in which it has met them, in whatever file. */
+const LITERAL_UNION = /"\w+"( \| "\w+")+/g;
+
 function libraryLines(): string[] {
   const options = { strict: true, module: ts.ModuleKind.NodeNext, types: ['node'] };
   const compiled = ts.createProgram([ENTRY], options);
@@ -18,10 +21,14 @@ function libraryLines(): string[] {
   const exported = checker.getExportsOfModule(
     checker.getSymbolAtLocation(compiled.getSourceFile(ENTRY)!)!,
   );
+  const typeOf = (symbol: ts.Symbol): string =>
+    checker
+      .typeToString(checker.getTypeOfSymbol(symbol), undefined, ts.TypeFormatFlags.NoTruncation)
+      .replace(LITERAL_UNION, (union) => union.split(' | ').sort().join(' | '));
   return exported.flatMap((alias) => {
     const symbol = checker.getAliasedSymbol(alias);
     if (symbol.flags & ts.SymbolFlags.Function) {
-      return `function ${alias.name}: ${checker.typeToString(checker.getTypeOfSymbol(symbol), undefined, ts.TypeFormatFlags.NoTruncation)}`;
+      return `function ${alias.name}: ${typeOf(symbol)}`;
     }
     const members =
       symbol.flags & ts.SymbolFlags.Interface
@@ -31,7 +38,9 @@ function libraryLines(): string[] {
     const kind = alias.name in library ? 'value' : 'type';
     return [
       `${kind} ${alias.name}`,
-      ...members.map((each) => `member ${alias.name}.${each.name}${optional(each)}`),
+      ...members.map(
+        (each) => `member ${alias.name}.${each.name}${optional(each)}: ${typeOf(each)}`,
+      ),
     ];
   });
 }
@@ -61,5 +70,7 @@ test('the manual names every command and flag', () => {
     command.name(),
     ...command.options.map(({ long }) => long!),
   ]);
-  expect(names.filter((name) => !manual.includes(`\`${name}`))).toEqual([]);
+  // Whole words only, or `--time` would pass for being the start of `--timeout`.
+  const named = new Set(manual.match(/(?<=`)[\w-]+(?=[` ])/g));
+  expect(names.filter((name) => !named.has(name))).toEqual([]);
 });

@@ -70,6 +70,53 @@ test('in the HTML report', async () => {
   expect(document.querySelector('script')).toBeNull();
 });
 
+/** Undoes the escapes of a seed. Only the characters that could leave their line or break the markup have one. */
+const unescaped = (shown: string): string =>
+  shown.replace(
+    /\\u(00[0189][\da-f]|007f|202[89]|d[89a-f][\da-f]{2}|fff[ef])/g,
+    (_, code: string) => String.fromCharCode(parseInt(code, 16)),
+  );
+
+describe('the seed and the rows that differ', () => {
+  const texts = [']]></pre><!--&amp;"\'\n\t\uFFFF', ...CASES.map((each) => each.value)];
+  const reports = async () => {
+    const trace = await read('SELECT 1;');
+    return Promise.all(texts.map((each) => reportOn(trace, each)));
+  };
+
+  test('in the JUnit report', async () => {
+    const parse = `import sys, json, xml.etree.ElementTree as E
+roots = [E.fromstring(xml.encode()) for xml in json.load(sys.stdin.buffer)]
+json.dump([[root.find(".//property[@name='seed']").get("value", ""), root.findall(".//failure")[1].text] for root in roots], sys.stdout)`;
+    const input = JSON.stringify(
+      (await reports()).map(({ report, failure }) => junitReport(report, '', [failure])),
+    );
+    const parsed: [string, string][] = JSON.parse(
+      execFileSync('python3', ['-S', '-c', parse], { input, encoding: 'utf8' }),
+    );
+    expect(parsed.map(([seed]) => unescaped(seed))).toEqual(texts.map(unescaped));
+    for (const [at, [, script]] of parsed.entries()) {
+      const whole = texts[at]!;
+      if (whole === '1') continue;
+      const row = /^-- extra: +(.*)/m.exec(script)![1]!;
+      if (whole.length <= 80) expect(JSON.parse(row)).toEqual([whole]);
+      else expect(row).toContain(createHash('sha256').update(whole).digest('hex').slice(0, 8));
+    }
+  });
+
+  test('in the HTML report', async () => {
+    for (const { report, subject, failure } of await reports()) {
+      const { seed, version } = report;
+      const { document } = parseHTML(await htmlReport(report, subject, [failure]));
+      const textOf = (selector: string): string => document.querySelector(selector)!.textContent;
+      expect(unescaped(textOf('h1 + p'))).toBe(
+        `Target model, seed ${unescaped(seed)}, bulkcheck ${version}`,
+      );
+      if (seed !== '1') expect(JSON.parse(textOf('pre.extra').slice('+ '.length))).toEqual([seed]);
+    }
+  });
+});
+
 describe('on a server', () => {
   needsPostgres();
 

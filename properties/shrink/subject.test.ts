@@ -1,5 +1,5 @@
 import assert from 'node:assert';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { traceToSql } from '../../traces/sql/write.js';
 import { type KnownBug, recognise } from '../known/known-bug.js';
 import { checkTrace } from '../runner/check.js';
@@ -79,4 +79,37 @@ test("no candidate goes beyond the subject's capabilities", async () => {
   const switches = executed.mock.calls.filter(([{ kind }]) => kind === 'connection');
   // Only the first check has one.
   expect(switches).toHaveLength(1);
+});
+
+describe('where the smallest trace ends by tripping over earlier damage', () => {
+  const SQL = 'CREATE TABLE t (k int); INSERT INTO t VALUES (0); DELETE FROM t;';
+
+  /** Miscounts the DELETE of a row. With `hides`, a read shows that the row was lost before. */
+  const tripping = (hides: boolean) =>
+    new FaultyTarget((outcome, { kind }) => {
+      if (kind === 'delete' && outcome.kind === 'count') return { kind: 'count', count: 0 };
+      return hides && outcome.kind === 'rows' ? { kind: 'rows', rows: [] } : outcome;
+    });
+
+  test('a start of the trace that shows a known bug takes its place', async () => {
+    const knownBugs = [bugIn(/INSERT/)];
+    const failure = await shrunk(SQL, tripping(true), { knownBugs });
+    expect(failure.finding.signature).toBe('final-state/select/missing-rows');
+    expect(traceToSql(failure.trace)).not.toContain('DELETE');
+    expect(recognise(knownBugs, failure)).toBe(knownBugs[0]);
+  });
+
+  test.each([
+    ['passes', false, bugIn(/INSERT/)],
+    ['fails in an unknown way', true, bugIn(/TRUNCATE/)],
+    [
+      'matches only a test that needs a shrunk trace',
+      true,
+      { ...bugIn(/INSERT/), showsUnshrunk: undefined },
+    ],
+  ])('a start that %s leaves the failure new', async (_, hides, bug) => {
+    const failure = await shrunk(SQL, tripping(hides), { knownBugs: [bug] });
+    expect(failure.finding.signature).toBe('outcome/delete/count-too-low');
+    expect(recognise([bug], failure)).toBeUndefined();
+  });
 });

@@ -28,7 +28,7 @@ async function failure(work: Promise<unknown>, kind: new () => Error): Promise<s
   const error = await work.catch((cause) => cause);
   expect(error).toBeInstanceOf(kind);
   expect(await server.leftovers()).toEqual([]);
-  return error.message;
+  return error instanceof Error ? error.message : '';
 }
 
 test.each([
