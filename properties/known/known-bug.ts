@@ -9,7 +9,7 @@ export interface Versions {
 }
 
 export interface KnownBug {
-  /** Its minimal trace is `traces/corpus/known/NAME.sql`. */
+  /** A built-in bug has its minimal trace in `traces/corpus/known/NAME.sql`. A configuration's has none. */
   readonly name: string;
   readonly affects: readonly Versions[];
   /** The signatures under which it shows. Other bugs have them too, so `matches` decides. */

@@ -17,8 +17,6 @@ import { tupleHeadersAreSound } from './tuple-headers.js';
 import type { Violation } from './violation.js';
 import { mapClaimsNoMoreThanPages } from './visibility-map.js';
 
-export type { Violation };
-
 /**
  * Recovers `crashed` twice, so pass a copy, and returns the first violation of any property.
  *

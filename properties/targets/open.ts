@@ -2,12 +2,9 @@
 import { InputError } from '../../traces/errors.js';
 import { STRATEGIES } from '../../traces/language/settings.js';
 import type { Configuration } from '../configuration/load.js';
-import { KNOWN_BUGS } from '../known/bugs.js';
-import { bugsOfVersion } from '../known/known-bug.js';
 import { adjusted } from './adjust.js';
 import type { SubjectOptions } from './options.js';
-import { Probe } from './probe.js';
-import { type Subject, UNCHECKED } from './subject.js';
+import type { Subject } from './subject.js';
 
 type Kind = 'impl' | 'model' | 'pglite' | 'postgres' | 'remote' | 'exec';
 
@@ -86,11 +83,11 @@ async function open(
 ): Promise<Subject> {
   switch (kind) {
     case 'impl':
-      return engine(name, options);
+      return (await import('./impl-subject.js')).open(name, options);
     case 'model':
-      return model();
+      return (await import('./model-subject.js')).open();
     case 'pglite':
-      return pglite();
+      return (await import('./pglite/subject.js')).open();
     case 'postgres':
       return (await import('./postgres/subject.js')).open(options);
     case 'remote':
@@ -98,54 +95,4 @@ async function open(
     case 'exec':
       return (await import('./exec/subject.js')).open(name, options);
   }
-}
-
-async function engine(name: string, { dataDir, probed, onLoad }: SubjectOptions): Promise<Subject> {
-  const strategy = STRATEGIES.find((each) => name === `impl:${each}`);
-  const { ImplTarget } = await import('./impl.js');
-  const probe = probed ? new Probe() : undefined;
-  const target = new ImplTarget({
-    strategy,
-    dataDir,
-    onLoad: probe ? (load) => probe.sawLoad(load) : onLoad,
-    onCrashState: probe && ((digest) => probe.sawCrashState(digest)),
-  });
-  return {
-    name,
-    target,
-    profile: { limits: 'shrunken', faultSchedules: true },
-    unchecked: strategy ? [`strategies other than ${strategy}`] : [],
-    knowsLanguage: true,
-    strategy,
-    probe,
-    engine: dataDir === undefined ? target : undefined,
-  };
-}
-
-async function model(): Promise<Subject> {
-  const { ModelTarget } = await import('./model.js');
-  return {
-    name: 'model',
-    target: new ModelTarget(),
-    profile: { limits: 'shrunken' },
-    unchecked: ['any real database: the model is compared with itself'],
-    knowsLanguage: true,
-  };
-}
-
-async function pglite(): Promise<Subject> {
-  const { PGLITE_RELEASE, PgliteTarget } = await import('./pglite/target.js');
-  return {
-    name: 'pglite',
-    target: new PgliteTarget(),
-    knownBugs: bugsOfVersion(KNOWN_BUGS, `${PGLITE_RELEASE}.0`),
-    profile: { limits: 'postgres', release: PGLITE_RELEASE, without: ['readers'] },
-    unchecked: [
-      UNCHECKED.powerLoss,
-      UNCHECKED.midStatement,
-      'COPY over the wire: the server reads the data from a file',
-      'what other connections see: there is only one',
-    ],
-    knowsLanguage: false,
-  };
 }
