@@ -14,14 +14,9 @@ export interface Campaign extends Plan {
   readonly signal?: AbortSignal;
   /**
    * Gets each failing trace, since bugs may share a signature, and says whether it is news, which
-   * ends a campaign that does not keep going. It may use the target, as shrinking does. `searched`
-   * says that the trace at `index` fails only with the crash that a search has added.
+   * ends a campaign that does not keep going. It may use the target, as shrinking does.
    */
-  readonly onFailure: (
-    failure: Counterexample,
-    index: number,
-    searched: boolean,
-  ) => Promise<'known' | 'new'>;
+  readonly onFailure: (failure: Counterexample, index: number) => Promise<'known' | 'new'>;
   readonly onProgress?: (tally: Tally) => void;
 }
 
@@ -31,10 +26,10 @@ export async function runCampaign(
   traces: AsyncIterable<Examined> = examineInTurn(campaign),
 ): Promise<Tally> {
   const tally = new Tally();
-  for await (const { index, counts, failure, searched } of traces) {
+  for await (const { index, counts, failure } of traces) {
     tally.join(counts);
     campaign.onProgress?.(tally);
-    const verdict = failure && (await campaign.onFailure(failure, index, searched));
+    const verdict = failure && (await campaign.onFailure(failure, index));
     if ((verdict === 'new' && !campaign.keepGoing) || campaign.finished(tally)) break;
   }
   return tally;

@@ -19,8 +19,6 @@ export interface Examined {
   readonly index: number;
   readonly counts: Counts;
   readonly failure?: Counterexample;
-  /** Whether the trace fails only with the crash that a search has added. */
-  readonly searched: boolean;
 }
 
 /** `position` counts the shard's own traces. */
@@ -39,6 +37,5 @@ export async function examine(subject: Subject, plan: Plan, position: number): P
     index,
     counts: countsOf(trace, result, sightings, states),
     failure: finding ? { trace, finding } : failure,
-    searched: finding === undefined,
   };
 }

@@ -4,12 +4,11 @@ import { isExcused } from '../campaign/failure.js';
 import type { Failures } from '../campaign/failures.js';
 import { describeFailure } from '../report/failure.js';
 import type { Paint } from '../report/terminal.js';
-import { command, oneLine } from '../report/text.js';
-import { type Subject, flagsOf } from '../targets/subject.js';
+import { oneLine } from '../report/text.js';
+import type { Subject } from '../targets/subject.js';
 
 interface Scene {
   readonly subject: Subject;
-  readonly seed: string;
   readonly say: (text: string) => void;
   readonly paint: Paint;
   readonly elapsedMs: () => number;
@@ -17,17 +16,14 @@ interface Scene {
 
 export function announcing(
   failures: Failures,
-  { subject, seed, say, paint, elapsedMs }: Scene,
+  { subject, say, paint, elapsedMs }: Scene,
 ): Campaign['onFailure'] {
   const signatures = new Set<string>();
-  return async (original, index, searched) => {
+  return async (original, index) => {
     const { signature } = original.finding;
     const seconds = (elapsedMs() / 1000).toFixed(1);
     const announce = (): void => {
       say(paint('red', `\nTrace ${index} diverges after ${seconds} s: ${oneLine(signature)}`));
-      const flags = [...flagsOf(subject), '--seed', seed, '--index', String(index)];
-      // The seed gives the trace without the crash that the search has added.
-      if (!searched) say(`  ${command('replay', ...flags)}`);
     };
     // A signature's first failure is told before the wait for shrinking, and a repeat not at all.
     const isFirst = !signatures.has(signature);

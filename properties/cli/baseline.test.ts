@@ -55,3 +55,27 @@ test.each([
   expect(await replay([script], { ...PATCHED, baseline })).toBe(status);
   expect(output()).toContain(`${heading} ${script}:1`);
 });
+
+const commandsIn = (text: string) => text.match(/(?<=^ +bulkcheck ).*/gm);
+
+test('a failure of a campaign, or of a replayed file, comes with one command', async () => {
+  const output = printed();
+  const script = scratchFile('table.sql', 'CREATE TABLE t (k int);');
+  await run({ ...PATCHED, out: scratchDirectory(), seed: 'blame', traces: 4 });
+  await replay([script], PATCHED);
+  expect(commandsIn(output())).toEqual([
+    expect.stringMatching(/^replay --target postgres \S+\.sql$/),
+    `shrink --target postgres ${script}`,
+  ]);
+});
+
+test("the command after a seed's failing trace checks that trace alone", async () => {
+  const output = printed();
+  await replay([], { ...PATCHED, seed: 'blame', index: 2 });
+  expect(commandsIn(output())).toEqual([
+    'run --target postgres --seed blame --traces 3 --shard 2/3',
+  ]);
+  const shard = { index: 2, count: 3 };
+  await run({ ...PATCHED, out: scratchDirectory(), seed: 'blame', traces: 3, shard });
+  expect(output()).toMatch(/Trace 2 diverges[^]*traces +1 in/);
+});

@@ -1,7 +1,8 @@
 import type { MergedFailure } from '../campaign/merge/groups.js';
 import { mergeReports } from '../campaign/merge/merge.js';
 import { readReport } from '../campaign/merge/read.js';
-import { describeSummary, isNews } from '../report/summary.js';
+import { describeSummary } from '../report/summary-text.js';
+import { isNews } from '../report/summary.js';
 import { counted, oneLine } from '../report/text.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { outputFor } from './output.js';

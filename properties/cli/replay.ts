@@ -3,16 +3,18 @@ import type { LoadedTrace } from '../../traces/files/load.js';
 import { type BaselineFlags, withBaseline } from '../campaign/baseline.js';
 import { isExcused } from '../campaign/failure.js';
 import { rerun } from '../campaign/rerun.js';
+import { MAX_SHARDS } from '../campaign/shard.js';
 import { identify } from '../known/identify.js';
 import { describeAssessment } from '../report/assessment.js';
+import { shrinkCommand } from '../report/failure.js';
 import { describeUnsure } from '../report/finding.js';
 import { describeDivergence, describeSteps } from '../report/terminal.js';
-import { counted, oneLine } from '../report/text.js';
+import { command, counted, oneLine } from '../report/text.js';
 import { refuseUnlessCapable } from '../runner/capability.js';
 import { checkTrace } from '../runner/check.js';
 import { EMPTY_DIGEST, combineDigests, digestOf } from '../runner/digest.js';
 import { withSubject } from '../targets/open.js';
-import { type Subject, asRunBy } from '../targets/subject.js';
+import { type Subject, asRunBy, flagsOf } from '../targets/subject.js';
 import { VERSION } from '../version.js';
 import { EXIT, type ExitStatus } from './exit.js';
 import { outputFor } from './output.js';
@@ -28,6 +30,8 @@ export interface ReplayOptions extends BaselineFlags {
 
 interface Source extends LoadedTrace {
   readonly name: string;
+  /** The command that shrinks and saves it, if it fails. */
+  readonly next: string;
 }
 
 export function replay(paths: readonly string[], options: ReplayOptions): Promise<ExitStatus> {
@@ -98,6 +102,9 @@ async function replayOn(
         ...describeSteps({ trace, finding }, paint),
         '',
         ...facts.map((fact) => `  ${fact}`),
+        '',
+        'To shrink and save it:',
+        paint('bold', `  ${oneLine(source.next)}`),
       ].join('\n'),
     );
   }
@@ -126,7 +133,7 @@ async function sourcesOf(
     for (const name of paths) {
       const loaded = await loadInlined(name);
       await locating(loaded, async () => refuseUnlessCapable(subject, loaded.trace));
-      sources.push({ name, ...loaded });
+      sources.push({ name, next: shrinkCommand(name, subject), ...loaded });
     }
     return sources;
   }
@@ -135,5 +142,13 @@ async function sourcesOf(
   }
   const { campaignTrace } = await import('../campaign/trace.js');
   const name = `trace ${index} of seed ${seed}`;
-  return [{ name, trace: campaignTrace(subject, seed, index), placeOf: () => name }];
+  const next = runCommand(seed, index, subject);
+  return [{ name, next, trace: campaignTrace(subject, seed, index), placeOf: () => name }];
+}
+
+/** `shrink` needs a file, so a generated trace gets the smallest shard of a campaign that holds it. */
+function runCommand(seed: string, index: number, subject: Subject): string {
+  const count = Math.min(index + 1, MAX_SHARDS);
+  const part = ['--traces', String(index + 1), '--shard', `${index % count}/${count}`];
+  return command('run', ...flagsOf(subject), '--seed', seed, ...part);
 }

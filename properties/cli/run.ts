@@ -9,7 +9,8 @@ import { Failures } from '../campaign/failures.js';
 import { type Shard, WHOLE, shareOf } from '../campaign/shard.js';
 import type { Tally } from '../campaign/tally.js';
 import { describeGroups } from '../report/groups.js';
-import { type RunReport, describeSummary, summarise } from '../report/summary.js';
+import { describeSummary } from '../report/summary-text.js';
+import { type RunReport, summarise } from '../report/summary.js';
 import { counted, oneLine } from '../report/text.js';
 import { openSubject, withSubject } from '../targets/open.js';
 import { type Subject, engineOf, titleOf } from '../targets/subject.js';
@@ -54,6 +55,7 @@ interface Run {
 }
 
 export async function run(options: RunOptions): Promise<ExitStatus> {
+  const writeReports = reportFiles(options);
   refusePipe(options.config);
   const traces = tracesOf(options);
   const jobs = Math.min(options.jobs ?? 1, traces);
@@ -66,7 +68,6 @@ export async function run(options: RunOptions): Promise<ExitStatus> {
       if (crashEffort) engineOf(subject, '--crash-effort');
       const flags = await campaignFlags(options, subject, baseline);
       const pooling = jobs > 1 ? await import('./pool.js') : undefined;
-      const writeReports = reportFiles(options);
       let pool: Pool | undefined;
       return withInterruption((signal) => {
         pool = pooling && new pooling.Pool(jobs, options, plan, signal);
@@ -135,7 +136,7 @@ async function runOn(setting: Run, options: RunOptions): Promise<ExitStatus> {
       keepGoing: options.keepGoing,
       finished: (sofar) => fractionDone(sofar) >= 1,
       onProgress: (sofar) => progress.show(fractionDone(sofar), sofar.traces),
-      onFailure: announcing(failures, { subject, seed, say, paint: output.paint, elapsedMs }),
+      onFailure: announcing(failures, { subject, say, paint: output.paint, elapsedMs }),
     },
     pool?.examined(traces),
   ).finally(() => progress.hide());

@@ -63,8 +63,8 @@ function refuseBadLimits(options: CampaignOptions): void {
 
 /** The command line cannot reach this target, so calls take the place of its commands. */
 function describe(failure: SavedFailure, seed: string): string {
-  return describeWithAdvice(failure, {
-    shrink: `call checkTarget with the seed ${JSON.stringify(seed)} and a greater shrinkTimeMs`,
-    replay: `await checkTrace(target, ${JSON.stringify(failure.sqlPath)});`,
-  });
+  const advice = failure.cutShort
+    ? `call checkTarget with the seed ${JSON.stringify(seed)} and a greater shrinkTimeMs`
+    : `await checkTrace(target, ${JSON.stringify(failure.sqlPath)});`;
+  return describeWithAdvice(failure, advice);
 }

@@ -7,18 +7,28 @@ import { PLAIN, type Paint, describeDivergence, describeSteps } from './terminal
 import { command, counted, oneLine } from './text.js';
 
 export function describeFailure(failure: SavedFailure, subject: Subject, paint = PLAIN): string {
-  const commandTo = (name: string): string => command(name, ...flagsOf(subject), failure.sqlPath);
-  return describeWithAdvice(
-    failure,
-    { shrink: commandTo('shrink'), replay: commandTo('replay') },
-    paint,
-  );
+  return describeWithAdvice(failure, nextCommand(failure, subject), paint);
 }
 
-/** The advice says how to go on shrinking the failure, and how to replay it. One of the two is shown. */
+/** The one command to run next. */
+export function nextCommand({ cutShort, sqlPath }: SavedFailure, subject: Subject): string {
+  return cutShort
+    ? shrinkCommand(sqlPath, subject)
+    : command('replay', ...flagsOf(subject), sqlPath);
+}
+
+/** `shrink` generates no traces, and so takes no `--focus`. */
+export function shrinkCommand(path: string, subject: Subject): string {
+  const flags = flagsOf(subject).filter(
+    (word, at, all) => word !== '--focus' && all[at - 1] !== '--focus',
+  );
+  return command('shrink', ...flags, path.startsWith('-') ? `./${path}` : path);
+}
+
+/** The advice says how to go on shrinking the failure if that was cut short, and otherwise how to replay it. */
 export function describeWithAdvice(
   failure: SavedFailure,
-  { shrink, replay }: { readonly shrink: string; readonly replay: string },
+  advice: string,
   paint: Paint = PLAIN,
 ): string {
   const facts = [...describeDivergence(failure, paint), ...describeAssessment(failure)];
@@ -31,7 +41,7 @@ export function describeWithAdvice(
     ...facts.map((line) => `  ${line}`),
     '',
     `Saved as ${oneLine(failure.jsonPath)} and .sql. ${next}`,
-    paint('bold', `  ${failure.cutShort ? shrink : replay}`),
+    paint('bold', `  ${advice}`),
     '',
   ].join('\n');
 }

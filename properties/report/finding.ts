@@ -12,7 +12,7 @@ const ROW_LABELS = { '-': 'missing:  ', '+': 'extra:    ', ' ': 'in order: ' };
 /** Each line starts with a label of ours and holds no line break, whatever the trace contains. */
 export function describeFinding(finding: Finding): string[] {
   const rows = rowDiffOf(finding, MAX_ROWS_SHOWN).map(({ sign, text }) => ROW_LABELS[sign] + text);
-  return [...describeOutcomes(finding), ...rows.map(shortLine)];
+  return [...describeOutcomes(finding), ...rows.map(oneLine)];
 }
 
 export function describeOutcomes(finding: Finding): string[] {

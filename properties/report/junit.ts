@@ -5,7 +5,8 @@ import { type SavedFailure, isExcused } from '../campaign/failure.js';
 import { describeAssessment } from './assessment.js';
 import { describeFinding } from './finding.js';
 import { listingOf, settingsOf } from './listing.js';
-import { type RunReport, describeSummary, verdictOn } from './summary.js';
+import { describeSummary, verdictOn } from './summary-text.js';
+import type { RunReport } from './summary.js';
 import { markupSafe, oneLine } from './text.js';
 
 // Its types describe a default export that plain Node does not find.
@@ -37,12 +38,13 @@ export function junitReport(
   if (!failures.every(isExcused)) campaign.failure(oneLine(verdictOn(report)));
   else if (interrupted) campaign.error(oneLine(verdictOn(report)));
 
+  const names = new Set(['campaign']);
   for (const failure of failures) {
     const { finding, knownBug, sqlPath } = failure;
     const test = suite
       .testCase()
       .className(className)
-      .name(oneLine(knownBug?.name ?? finding.signature));
+      .name(claim(names, oneLine(knownBug?.name ?? finding.signature)));
     const facts = [
       ...describeFinding(finding),
       ...describeAssessment(failure),
@@ -58,4 +60,12 @@ export function junitReport(
     else test.failure(oneLine(finding.signature)).stacktrace(script);
   }
   return root.build().replaceAll(STAND_IN, ']]]]><![CDATA[>');
+}
+
+/** Groups may share a signature, and a CI server shows only one test of each name. */
+function claim(taken: Set<string>, wanted: string): string {
+  let name = wanted;
+  for (let count = 2; taken.has(name); count++) name = `${wanted} (${count})`;
+  taken.add(name);
+  return name;
 }

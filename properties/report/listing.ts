@@ -1,6 +1,10 @@
 /** A failure's steps as SQL, with the one that diverges marked. The terminal and the page both show it. */
+import { isDeepStrictEqual } from 'node:util';
+import { type Statement, crashDuring, isStatement } from '../../traces/language/operation.js';
 import { operationToSql, statementToSql } from '../../traces/sql/write.js';
+import { isOwnCheck } from '../runner/finding.js';
 import type { Counterexample } from '../shrink/shrink.js';
+import { ownSteps } from './own-reads.js';
 
 export interface ListedStep {
   /** In the trace, from 1. A check that bulkcheck makes by itself has none. */
@@ -9,21 +13,41 @@ export interface ListedStep {
   readonly diverges: boolean;
 }
 
-/** It ends where checking did. */
-export function listingOf({ trace, finding }: Counterexample): ListedStep[] {
-  const { property, operation, index } = finding;
-  const isOwnCheck = property !== 'outcome' && operation?.kind !== 'crash';
-  const steps = trace.operations.slice(0, index + 1).map((each, at) => ({
+/** It ends where checking did, or with the crash that was set to strike the diverging statement. */
+export function listingOf(failure: Counterexample): ListedStep[] {
+  const { operations } = failure.trace;
+  const { index } = failure.finding;
+  const isOwn = isOwnCheck(failure.finding);
+  const isStruck =
+    !isOwn &&
+    failure.finding.operation?.kind !== 'crash' &&
+    index >= 0 &&
+    crashDuring(operations, index);
+  const steps = operations.slice(0, index + (isStruck ? 2 : 1)).map((each, at) => ({
     number: at + 1,
     sql: operationToSql(each),
-    diverges: at === index && !isOwnCheck,
+    diverges: at === index && !isOwn,
   }));
-  if (!isOwnCheck) return steps;
-  const isRead = operation !== undefined && operation.kind !== 'timing';
-  const sql = isRead
-    ? `${statementToSql(operation)}; -- bulkcheck's own check`
-    : "-- bulkcheck's check of the storage";
-  return [...steps, { sql, diverges: true }];
+  return isOwn ? [...steps, ...ownListing(failure)] : steps;
+}
+
+/** A finding does not say on which side of the runner's ROLLBACK its read stood, so both are marked. */
+function ownListing(failure: Counterexample): ListedStep[] {
+  const { operation } = failure.finding;
+  if (operation === undefined || operation.kind === 'timing' || operation.kind === 'crash') {
+    return [{ sql: "-- bulkcheck's check of the storage", diverges: true }];
+  }
+  const saved = ownSteps(failure).filter(isStatement);
+  const steps: readonly Statement[] = saved.length > 0 ? saved : [operation];
+  return steps.map((step) => ({ sql: ownSql(step), diverges: isDeepStrictEqual(step, operation) }));
+}
+
+function ownSql(step: Statement): string {
+  const sql = statementToSql(step);
+  // A directive has its line to itself.
+  return step.kind === 'connection'
+    ? `-- bulkcheck's own switch:\n${sql}`
+    : `${sql}; -- bulkcheck's own check`;
 }
 
 export function settingsOf({ trace }: Counterexample): string[] {

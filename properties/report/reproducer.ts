@@ -4,6 +4,7 @@ import type { Settings } from '../../traces/language/settings.js';
 import { MODEL_RELEASE } from '../../traces/releases.js';
 import { statementToSql, traceToSql } from '../../traces/sql/write.js';
 import type { Assessment } from '../campaign/failure.js';
+import { isOwnCheck } from '../runner/finding.js';
 import type { Counterexample } from '../shrink/shrink.js';
 import { heapCheckByHand } from '../targets/postgres/heap-checks.js';
 import { restartSettings, sessionSettings } from '../targets/server-settings.js';
@@ -56,11 +57,10 @@ function describeSettings(settings: Settings, release = MODEL_RELEASE): string[]
 
 function notesOn(index: number, { trace: { operations }, finding }: Counterexample): string[] {
   const operation = operations[index]!;
-  const isOwnCheck = finding.property !== 'outcome' && finding.operation?.kind !== 'crash';
   return [
     ...(crashDuring(operations, index) ? ['The crash below strikes while this runs.'] : []),
     ...byHand(operation),
-    ...(index === finding.index && !isOwnCheck ? ['DIVERGES HERE:'] : []),
+    ...(index === finding.index && !isOwnCheck(finding) ? ['DIVERGES HERE:'] : []),
   ];
 }
 

@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto';
 import type { TextRow } from '../../traces/language/outcome.js';
 import type { Finding } from '../runner/finding.js';
 import { rowDifference } from '../runner/row-difference.js';
-import { number } from './text.js';
+import { abbreviated, number } from './text.js';
 
 export interface DiffLine {
   /** `-` is only expected and `+` only observed. Where just the order is wrong, all are blank. */
@@ -10,15 +11,35 @@ export interface DiffLine {
   readonly text: string;
 }
 
+const MAX_VALUE_LENGTH = 80;
+const PREFIX_LENGTH = 32;
+const HASH_DIGITS = 8;
+
 /** Lists at most `limit` rows of each sign. */
-export function rowDiffOf({ expected, observed }: Finding, limit: number): DiffLine[] {
+export function rowDiffOf(
+  { expected, observed }: Finding,
+  limit: number,
+  spell: (row: TextRow) => string = shortRow,
+): DiffLine[] {
   if (expected.kind !== 'rows' || observed.kind !== 'rows') return [];
   const listed = (sign: DiffLine['sign'], rows: readonly TextRow[]): DiffLine[] => {
-    const texts = rows.slice(0, limit).map((row) => JSON.stringify(row));
+    const texts = rows.slice(0, limit).map((row) => spell(row));
     if (rows.length > limit) texts.push(`and ${number(rows.length - limit)} more`);
     return texts.map((text) => ({ sign, text }));
   };
   const { missing, extra } = rowDifference(expected.rows, observed.rows);
   if (missing.length + extra.length === 0) return listed(' ', observed.rows);
   return [...listed('-', missing), ...listed('+', extra)];
+}
+
+/** Every column is shown, and long values that differ only beyond the cut still look different. */
+function shortRow(row: TextRow): string {
+  return `[${row.map(shortValue).join(',')}]`;
+}
+
+function shortValue(value: string | null): string {
+  if (value === null || value.length <= MAX_VALUE_LENGTH) return JSON.stringify(value);
+  const hash = createHash('sha256').update(value).digest('hex').slice(0, HASH_DIGITS);
+  const prefix = JSON.stringify(abbreviated(value, PREFIX_LENGTH));
+  return `${prefix} (${number(Buffer.byteLength(value))} bytes, sha256 ${hash})`;
 }

@@ -41,7 +41,7 @@ export function describeDivergence({ finding }: Counterexample, paint: Paint): s
   const styles = { '-': 'red', '+': 'green', ' ': 'dim' } as const;
   const diff = rowDiffOf(finding, MAX_DIFF_ROWS);
   const line = ({ sign, text }: DiffLine): string =>
-    paint(styles[sign], `          ${sign} ${printable(text)}`);
+    paint(styles[sign], `          ${sign} ${oneLine(text)}`);
   const legend = diff.some(({ sign }) => sign !== ' ')
     ? '- only expected, + only observed'
     : 'observed in this order';

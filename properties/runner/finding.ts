@@ -34,6 +34,11 @@ export function findingOf(divergence: Divergence): Finding {
   return { ...divergence, signature };
 }
 
+/** Whether it is a check of the runner's that diverges, and not one of the trace's operations. */
+export function isOwnCheck({ property, operation }: Divergence): boolean {
+  return property !== 'outcome' && operation?.kind !== 'crash';
+}
+
 /** The signature, less what says only where a read stood: one bug shows to any read that meets it. */
 export function symptomOf({ signature, operation }: Finding): string {
   return operation?.kind === 'select' ? signature.replace(/^[^/]*\//, '') : signature;

@@ -22,6 +22,8 @@ export interface ImplOptions {
   readonly onLoad?: LoadListener;
   /** Runs before each call that changes or syncs the simulated disk, outside a crash search. */
   readonly onCall?: (disk: SimulatedDisk, call: Call, path: string) => void;
+  /** Hears of each crash of a recovery, and whether it has struck a call or come after the last. */
+  readonly onRecoveryCrash?: (strike: Strike, hasStruck: boolean) => void;
   /** Hears of each simulated disk image that is about to be recovered. */
   readonly onCrashState?: (diskDigest: string) => void;
 }
@@ -98,7 +100,8 @@ export class ImplTarget implements Target {
     let survivor = this.survivorOf(disk, crash);
     for (const strike of crash.inRecovery ?? []) {
       survivor.beforeCall = this.options.onCall?.bind(undefined, survivor);
-      struckBy(strike, survivor, () => Engine.open(survivor, this.settings));
+      const opened = struckBy(strike, survivor, () => Engine.open(survivor, this.settings));
+      this.options.onRecoveryCrash?.(strike, opened === undefined);
       survivor = this.survivorOf(survivor, strike);
     }
     this.open(survivor);

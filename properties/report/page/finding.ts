@@ -10,7 +10,7 @@ import type { TimelineEvent } from './timeline.js';
 
 export interface Shown {
   readonly failure: SavedFailure;
-  readonly replayCommand: string;
+  readonly nextCommand: string;
   readonly timeline: readonly (readonly TimelineEvent[])[] | undefined;
 }
 
@@ -18,8 +18,8 @@ const MAX_DIFF_ROWS = 50;
 /** Of one operation, once equal neighbours are joined. The last ones matter most. */
 const MAX_EVENTS = 60;
 
-export function findingSection({ failure, replayCommand, timeline }: Shown): ComponentChild {
-  const { finding, knownBug, sightings, sqlPath } = failure;
+export function findingSection({ failure, nextCommand, timeline }: Shown): ComponentChild {
+  const { finding, knownBug, sightings, sqlPath, cutShort } = failure;
   const facts = [
     ...describeOutcomes(finding),
     ...describeAssessment(failure),
@@ -27,9 +27,10 @@ export function findingSection({ failure, replayCommand, timeline }: Shown): Com
       ? [`seen: ${counted(sightings.count, 'time')}, first in trace ${sightings.firstIndex}`]
       : []),
     `saved as: ${oneLine(sqlPath)}`,
-    `replay: ${oneLine(replayCommand)}`,
+    ...(cutShort ? ['shrinking: cut short, so these steps may not be the fewest'] : []),
+    `${cutShort ? 'go on with' : 'replay'}: ${oneLine(nextCommand)}`,
   ];
-  const diff = rowDiffOf(finding, MAX_DIFF_ROWS);
+  const diff = rowDiffOf(finding, MAX_DIFF_ROWS, (row) => JSON.stringify(row));
   const classes = { '-': 'missing', '+': 'extra', ' ': '' };
   return h(
     'section',

@@ -3,9 +3,11 @@ import { type ComponentChild, h } from 'preact';
 import { render } from 'preact-render-to-string';
 import type { SavedFailure } from '../../campaign/failure.js';
 import { requiredSituations } from '../../situations/required.js';
-import { type Subject, flagsOf, titleOf } from '../../targets/subject.js';
-import { type RunReport, figuresOf, verdictOn } from '../summary.js';
-import { command, number, oneLine } from '../text.js';
+import { type Subject, titleOf } from '../../targets/subject.js';
+import { nextCommand } from '../failure.js';
+import { figuresOf, verdictOn } from '../summary-text.js';
+import type { RunReport } from '../summary.js';
+import { number, oneLine } from '../text.js';
 import { type Shown, findingSection } from './finding.js';
 import { STYLE } from './style.js';
 import { timelineOf } from './timeline.js';
@@ -17,10 +19,9 @@ export async function htmlReport(
 ): Promise<string> {
   const findings: Shown[] = [];
   for (const failure of failures) {
-    const replayCommand = command('replay', ...flagsOf(subject), failure.sqlPath);
     findings.push({
       failure,
-      replayCommand,
+      nextCommand: nextCommand(failure, subject),
       timeline: subject.engine && (await timelineOf(failure.trace)),
     });
   }

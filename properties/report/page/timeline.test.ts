@@ -21,6 +21,24 @@ test('a crash is marked where it strikes, with the records that it loses', async
   );
   expect(insert).toBe('write WAL, ~Heap/INSERT+INIT~, ~Transaction/COMMIT~, crash before sync WAL');
   expect(crash).toMatch(
-    /^power loss, sync data directory, sync WAL, recovery dies, sync data directory, /,
+    /^power loss, sync data directory, recovery dies before sync WAL, sync data directory, /,
   );
+});
+
+test('a recovery that ends before its crash has done all its calls', async () => {
+  const [, whole] = await shown('INSERT INTO t VALUES (1);\n-- @crash\n');
+  const [, twice] = await shown('INSERT INTO t VALUES (1);\n-- @crash then atCall=1000\n');
+  expect(twice).toContain(`${whole}, crash after recovery, `);
+});
+
+test('records that are synced outlive any number of crashes and checkpoints', async () => {
+  const steps = await shown(
+    'INSERT INTO t VALUES (1);\n-- @crash\nCHECKPOINT;\n-- @crash\n-- @crash\n',
+  );
+  expect(steps.join()).not.toContain('~');
+});
+
+test("the runner's own ROLLBACK is no part of the last operation", async () => {
+  const load = 'BEGIN; CREATE TABLE u AS SELECT 1 AS k;';
+  expect(await shown(load)).toEqual((await shown(`${load} ROLLBACK;`)).slice(0, -1));
 });

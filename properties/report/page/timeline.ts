@@ -6,6 +6,7 @@ import { readControl } from '../../../impl/storage/control-file.js';
 import type { Lsn } from '../../../impl/wal/lsn.js';
 import { type WalRecord, readWal } from '../../../impl/wal/reader.js';
 import { Segments, WAL_DIRECTORY } from '../../../impl/wal/segments.js';
+import type { Strike } from '../../../traces/language/crash.js';
 import { type OperationOf, type Statement } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Trace } from '../../../traces/language/trace.js';
@@ -15,7 +16,7 @@ import { ImplTarget } from '../../targets/impl.js';
 export interface TimelineEvent {
   readonly kind: 'record' | 'write' | 'sync' | 'crash';
   readonly label: string;
-  /** For a record: where it ends, and whether the recovery after it has found it gone. */
+  /** For a record: where it ends, and whether a recovery after it has found it gone. */
   readonly end?: Lsn;
   isLost?: boolean;
 }
@@ -40,7 +41,7 @@ const VERBS: Record<Call, string> = {
 class Recorder extends ImplTarget {
   readonly events: TimelineEvent[][];
   private position = -1;
-  /** Off during the engine's start, and during the runner's last checks. */
+  /** Off during the engine's start, and during the runner's own steps. */
   private isOn = false;
   private watched: SimulatedDisk | undefined;
   /** The last record that has been seen. During a recovery there are no new ones. */
@@ -48,36 +49,36 @@ class Recorder extends ImplTarget {
   private isRecovering = false;
 
   constructor(private readonly trace: Trace) {
-    super({ onCall: (disk, call, path) => this.onCall(disk, call, path) });
+    super({
+      onCall: (disk, call, path) => this.onCall(disk, call, path),
+      onRecoveryCrash: (strike, hasStruck) => this.onRecoveryCrash(strike, hasStruck),
+    });
     this.events = trace.operations.map(() => []);
   }
 
-  override async execute(statement: Statement): Promise<Outcome> {
-    const outcome = await this.during(statement, () => super.execute(statement));
-    this.addRecords();
-    return outcome;
+  override execute(statement: Statement): Promise<Outcome> {
+    return this.during(statement, async () => {
+      const outcome = await super.execute(statement);
+      this.addRecords();
+      return outcome;
+    });
   }
 
-  override async interrupt(
+  override interrupt(
     statement: Statement,
     crash: OperationOf<'crash'>,
   ): Promise<Outcome | undefined> {
-    const outcome = await this.during(statement, () => super.interrupt(statement, crash));
-    if (outcome !== undefined) this.addRecords();
-    // The call that the fault has struck is the last, and it has not done its work.
-    const struck = outcome === undefined ? this.events[this.position]!.pop() : undefined;
-    if (struck)
-      this.add({
-        kind: 'crash',
-        label: `${crash.fault ? 'disk fails at' : 'crash before'} ${struck.label}`,
-      });
-    return outcome;
+    return this.during(statement, async () => {
+      const outcome = await super.interrupt(statement, crash);
+      if (outcome === undefined)
+        this.strikeLastCall(crash.fault ? 'disk fails at' : 'crash before');
+      else this.addRecords();
+      return outcome;
+    });
   }
 
   override async crash(crash: OperationOf<'crash'>): Promise<void> {
-    const records = this.events
-      .flat()
-      .filter(({ end, isLost }) => end !== undefined && isLost === undefined);
+    const records = this.events.flat().filter(({ end, isLost }) => end !== undefined && !isLost);
     this.isRecovering = true;
     await this.during(crash, () => {
       this.add({ kind: 'crash', label: crash.restart ? 'process dies' : 'power loss' });
@@ -97,7 +98,7 @@ class Recorder extends ImplTarget {
       (each, index) => index > this.position && each === operation,
     );
     if (at >= 0) this.position = at;
-    this.isOn = this.position >= 0;
+    this.isOn = at >= 0;
     try {
       return await work();
     } finally {
@@ -107,18 +108,30 @@ class Recorder extends ImplTarget {
 
   /** A write's records are read before the next call, or when the statement ends. */
   private onCall(disk: SimulatedDisk, call: Call, path: string): void {
-    const isNewLife = disk !== this.watched;
     this.watched = disk;
     if (!this.isOn) return;
-    if (isNewLife && this.events[this.position]!.at(-1)?.kind !== 'crash')
-      this.add({ kind: 'crash', label: 'recovery dies' });
     if (!this.isRecovering) this.addRecords();
     const label = `${VERBS[call]} ${path.startsWith(`${WAL_DIRECTORY}/`) ? 'WAL' : path === '.' ? 'data directory' : path}`;
     this.add({ kind: call === 'fsync' ? 'sync' : 'write', label });
   }
 
+  private onRecoveryCrash({ fault }: Strike, hasStruck: boolean): void {
+    if (hasStruck)
+      this.strikeLastCall(fault ? 'disk fails in recovery at' : 'recovery dies before');
+    else this.add({ kind: 'crash', label: 'crash after recovery' });
+  }
+
+  /** The call that a fault has struck is the last, and it has not done its work. */
+  private strikeLastCall(words: string): void {
+    const struck = this.events[this.position]?.pop();
+    if (struck) this.add({ kind: 'crash', label: `${words} ${struck.label}` });
+  }
+
+  /** Those of the runner's own steps are passed over, or the next operation would get them. */
   private addRecords(): void {
-    for (const { type, end } of this.newRecords()) this.add({ kind: 'record', label: recordName(type), end });
+    const records = this.newRecords();
+    if (!this.isOn) return;
+    for (const { type, end } of records) this.add({ kind: 'record', label: recordName(type), end });
   }
 
   private newRecords(): WalRecord[] {
