@@ -120,8 +120,13 @@ export function verifier(
     answers.forEach((answer, at) => {
       const known = (first[at] ??= { by: contender.name, answer });
       if (answer === known.answer) return;
-      const both = `${known.answer} on ${known.by}, and ${answer} on ${contender.name}`;
+      const both = `${shortened(known.answer)} on ${known.by}, and ${shortened(answer)} on ${contender.name}`;
       throw new WrongRows(`${name}: the loaded rows sum to ${both}`);
     });
   };
+}
+
+/** An answer holds a whole value of each text column. */
+function shortened(answer: string): string {
+  return answer.replace(/([^|]{40})[^|]+/g, '$1…');
 }

@@ -15,7 +15,7 @@ function digest(columns: readonly Column[]): string {
   const items = columns.map(({ type }, at) => {
     if (type.endsWith('int')) return `sum(c${at})`;
     if (type === 'boolean') return `count(c${at}), sum(c${at}::int)`;
-    if (/^(text|name|varchar)/.test(type)) return `sum(length(c${at})), max(md5(c${at}))`;
+    if (/^(text|name|varchar)/.test(type)) return `sum(length(c${at})), max(c${at})`;
     return `count(c${at}), min(c${at}), max(c${at})`;
   });
   return `SELECT count(*), ${items.join(', ')} FROM loaded;`;
