@@ -51,7 +51,10 @@ export async function shrinkOn(
 }
 
 /** The damage may lie unread until a later statement trips over it. A trace that ends sooner reads it. */
-async function knownStart({ target, knownBugs = [] }: Subject, failure: Counterexample): Promise<Counterexample | undefined> {
+async function knownStart(
+  { target, knownBugs = [] }: Subject,
+  failure: Counterexample,
+): Promise<Counterexample | undefined> {
   if (knownBugs.length === 0 || recognise(knownBugs, failure)) return undefined;
   const { operations } = failure.trace;
   for (let length = operations.length - 1; length > 0; length--) {
