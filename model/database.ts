@@ -37,11 +37,13 @@ export class Database {
     );
   }
 
-  /** A copy with each storage changed. */
-  map(change: (storage: Storage, table: string) => Partial<Storage>): Database {
+  /** A copy with each storage changed, unless `change` gives nothing for it. */
+  map(change: (storage: Storage, table: string) => Partial<Storage> | undefined): Database {
     const db = this.copy();
-    for (const [table, old] of this.storages)
-      db.storages.set(table, { ...old, ...change(old, table) });
+    for (const [table, old] of this.storages) {
+      const changed = change(old, table);
+      if (changed) db.storages.set(table, { ...old, ...changed });
+    }
     return db;
   }
 

@@ -10,7 +10,10 @@ export function mayFreeze({ createdAt, replacedAt }: Storage, depth: number): bo
 }
 
 export function afterCommit(db: Database): Database {
-  return db.map(() => ({ createdAt: undefined, replacedAt: undefined }));
+  const old = { createdAt: undefined, replacedAt: undefined };
+  return db.map(({ createdAt, replacedAt }) =>
+    (createdAt ?? replacedAt) === undefined ? undefined : old,
+  );
 }
 
 /** A released savepoint hands what it made to the depth that remains. */

@@ -1,17 +1,27 @@
 /** Carries out the writes of `write-behind.ts`. Whole blocks go straight to the disk, and ends through the cache. */
-import { writeSync } from 'node:fs';
+import { fdatasyncSync, writeSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
 import { BLOCK_BYTES, COUNTER, ORDER, SLOTS, WriteRing } from './write-ring.js';
+
+/** A sync takes as long as the bytes that the device still holds. One made in idle time shortens the loader's. */
+const EARLY_SYNC_BYTES = 4 * 2 ** 20;
 
 const { counters, slots } = new WriteRing(workerData);
 
 Atomics.store(counters, COUNTER.isUp, 1);
-for (let finished = 0; ;) {
+for (let finished = 0, unsyncedBytes = 0; ;) {
   while (Atomics.load(counters, COUNTER.submitted) === finished)
     Atomics.wait(counters, COUNTER.submitted, finished);
   const { order, bytes } = slots[finished & (SLOTS - 1)]!;
   try {
     carryOut(order, bytes);
+    unsyncedBytes += order[ORDER.length]!;
+    const isIdle = Atomics.load(counters, COUNTER.submitted) === ((finished + 1) | 0);
+    if (isIdle && unsyncedBytes >= EARLY_SYNC_BYTES) {
+      unsyncedBytes = 0;
+      // The system reports a lost write only once, so a failure here counts as this write's.
+      fdatasyncSync(order[ORDER.cached]!);
+    }
     order[ORDER.errno] = 0;
   } catch (error) {
     order[ORDER.errno] = error instanceof Error && 'errno' in error ? Number(error.errno) : -1;

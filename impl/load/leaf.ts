@@ -1,12 +1,10 @@
 import type { Table } from '../../traces/binder/catalog.js';
 import type { HeapIndexes } from '../indexes/indexes.js';
 import type { HeapInserter, InsertOptions, TupleBatch, TupleId } from '../storage/api.js';
-import { TOAST_THRESHOLD_BYTES, type Toast } from '../toast/toast.js';
+import type { Toast } from '../toast/toast.js';
 import type { Work } from '../work.js';
 import type { LeafTally } from './report.js';
 
-// V8 folds a module's own constants into its code, but reloads imported ones at each use.
-const THRESHOLD_BYTES = TOAST_THRESHOLD_BYTES;
 const FULL_PAGES = 100;
 
 /** The way into a leaf's storage for plain tuples: through TOAST, and then to the heap. */
@@ -24,7 +22,7 @@ export class ToastingHeap {
   }
 
   insert(bytes: Buffer, tuple: number, length: number): TupleId {
-    if (length <= THRESHOLD_BYTES) return this.heap.insert(bytes, tuple, length);
+    if (length <= this.toast.thresholdBytes) return this.heap.insert(bytes, tuple, length);
     const stored = this.toast.shrink(bytes, tuple, this.options);
     return this.heap.insert(stored.bytes, stored.offsets[0]!, stored.lengths[0]!);
   }

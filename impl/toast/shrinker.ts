@@ -35,12 +35,21 @@ import {
 import { INCOMPRESSIBLE, compress, maxStreamBytes } from './pglz-compress.js';
 
 /** Four tuples of this length fill a page. Longer ones are shrunk, and down to this if possible. */
-export const TOAST_THRESHOLD_BYTES = 2032;
+const TOAST_THRESHOLD_BYTES = 2032;
 
 /** A value no longer than an aligned pointer is left alone. */
 const MAX_IGNORED_BYTES = 24;
 /** Compression must save more than this, since its header may also cost padding. */
 const MIN_SAVING_BYTES = 2;
+
+function isToastable(attribute: Attribute): boolean {
+  return isVarlena(attribute) && attribute.storage !== 'plain';
+}
+
+/** The longest tuple that is stored as it is. With nothing to shrink, that is any that a page holds. */
+export function longestPlainBytes(attributes: readonly Attribute[]): number {
+  return attributes.some(isToastable) ? TOAST_THRESHOLD_BYTES : MAX_TUPLE_BYTES;
+}
 
 /** Stores a value's chunks. */
 export type MoveOut = (payload: Buffer, plainBytes: number) => ToastPointer;
@@ -79,9 +88,7 @@ export class Shrinker {
   constructor(private readonly attributes: readonly Attribute[]) {
     this.row = new Slots(attributes.map(({ type }) => type));
     this.cells = attributes.map((attribute) => new Cell(attribute));
-    const toastable = this.cells.filter(
-      ({ attribute }) => isVarlena(attribute) && attribute.storage !== 'plain',
-    );
+    const toastable = this.cells.filter(({ attribute }) => isToastable(attribute));
     this.extendedOrExternal = toastable.filter(({ attribute }) => attribute.storage !== 'main');
     this.main = toastable.filter(({ attribute }) => attribute.storage === 'main');
   }

@@ -32,15 +32,11 @@ import {
   sequenceOf,
   valueIdOf,
 } from './chunk.js';
-import { Shrinker, TOAST_THRESHOLD_BYTES } from './shrinker.js';
-
-export { TOAST_THRESHOLD_BYTES };
+import { Shrinker, longestPlainBytes } from './shrinker.js';
 
 /** The load's own options. Chunks always fill their pages. */
 export type ToastOptions = Pick<InsertOptions, 'frozen' | 'appendOnly'>;
 
-// V8 folds a module's own constants into its code, but reloads imported ones at each use.
-const THRESHOLD_BYTES = TOAST_THRESHOLD_BYTES;
 const FULL_PAGES = 100;
 
 const chunk = Buffer.alloc(CHUNK_DATA_OFFSET + CHUNK_BYTES);
@@ -49,6 +45,8 @@ const stored = new TupleRun();
 
 /** One leaf's TOAST within one transaction. It is cheap to make, and touches nothing until used. */
 export class Toast implements ToastReader {
+  /** A longer tuple needs `shrink`. */
+  readonly thresholdBytes: number;
   private shrinker: Shrinker | undefined = undefined;
 
   /**
@@ -60,10 +58,12 @@ export class Toast implements ToastReader {
     private readonly index: ChunkIndex,
     private readonly leaf: Table,
     private readonly fileForWriting: () => FileId,
-  ) {}
+  ) {
+    this.thresholdBytes = longestPlainBytes(attributesOf(leaf));
+  }
 
   /**
-   * The stored form of a tuple longer than `TOAST_THRESHOLD_BYTES`, as a batch of one that is valid
+   * The stored form of a tuple longer than `thresholdBytes`, as a batch of one that is valid
    * until any leaf's next `shrink`. Its chunks are written. If no page could hold it even so, this
    * raises `SqlError('programLimitExceeded')` and writes none.
    */
@@ -76,13 +76,14 @@ export class Toast implements ToastReader {
   /** Like `shrink`, for each tuple that needs it. If none does, the result is the batch itself. */
   shrinkBatch(batch: TupleBatch, options: ToastOptions): TupleBatch {
     const { bytes, offsets, lengths, count } = batch;
+    const { thresholdBytes } = this;
     let short = 0;
-    while (short < count && lengths[short]! <= THRESHOLD_BYTES) short++;
+    while (short < count && lengths[short]! <= thresholdBytes) short++;
     if (short === count) return batch;
 
     stored.clear();
     for (let i = 0; i < count; i++) {
-      if (lengths[i]! > THRESHOLD_BYTES) this.appendShrunk(bytes, offsets[i]!, options);
+      if (lengths[i]! > thresholdBytes) this.appendShrunk(bytes, offsets[i]!, options);
       else stored.append(bytes, offsets[i]!, lengths[i]!);
     }
     return stored.tuples;
