@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const MAIN = fileURLToPath(new URL('../cli/main.js', import.meta.url));
+const RUNS = 5;
 const KEYED = 'CREATE TABLE t (k int PRIMARY KEY, v text);\n';
 
 const lines = (count: number, line: (n: number) => string): string =>
@@ -46,12 +47,16 @@ const SCRIPTS: Record<string, [size: number, script: (size: number) => string]> 
 
 const directory = mkdtempSync(join(tmpdir(), 'bulkcheck-growth-'));
 
+/** The best of several runs, because the small sizes take less than start-up varies by. */
 function secondsOf(script: string): number {
   const path = join(directory, 'script.sql');
   writeFileSync(path, script);
-  const startMs = performance.now();
-  execFileSync(process.execPath, [MAIN, 'replay', path]);
-  return (performance.now() - startMs) / 1000;
+  const times = Array.from({ length: RUNS }, () => {
+    const startMs = performance.now();
+    execFileSync(process.execPath, [MAIN, 'replay', path]);
+    return (performance.now() - startMs) / 1000;
+  });
+  return Math.min(...times);
 }
 
 try {
