@@ -8,7 +8,11 @@ import type { Outcome } from '../traces/language/outcome.js';
 import { MODEL_RELEASE, differenceOn } from '../traces/releases.js';
 import { type Answer, type Verdict, judge, textRow } from './answer.js';
 import { type OrderLog, interleavedAs } from './freedoms/after-row-order.js';
-import { allowedPosition, spellPosition } from './freedoms/sequence-position.js';
+import {
+  allowedPosition,
+  spellLeastPosition,
+  spellPosition,
+} from './freedoms/sequence-position.js';
 import { statesAfterCutOff } from './freedoms/unacknowledged-commit.js';
 import { mustStillFail } from './hazards.js';
 import type { Sequence } from './sequences.js';
@@ -150,7 +154,7 @@ export class Model {
       outcome: spellPosition(guess),
       judge: (observed) => {
         const last = allowedPosition(guess, observed);
-        if (last === undefined) return { agrees: false };
+        if (last === undefined) return { agrees: false, nearest: spellLeastPosition(guess) };
         this.state = {
           ...this.state,
           positions: new Map(this.state.positions).set(sequence, { last }),

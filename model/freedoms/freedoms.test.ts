@@ -32,6 +32,7 @@ describe('which error wins', () => {
 
 describe('sequence position', () => {
   const TWO_ROWS = 'CREATE TABLE t (id serial, k int UNIQUE); INSERT INTO t (k) VALUES (1), (2);';
+  const BELOW_TWO = { ...NO, nearest: rows('2') };
   const judged = async (sql: string, position: string) => {
     const { model } = await run(TWO_ROWS + sql);
     return { model, verdict: model.observations()[0]!.judge(rows(position)) };
@@ -47,13 +48,13 @@ describe('sequence position', () => {
   });
 
   test('a failed load takes nothing back', async () => {
-    expect((await judged('INSERT INTO t (k) VALUES (1);', '1')).verdict).toEqual(NO);
+    expect((await judged('INSERT INTO t (k) VALUES (1);', '1')).verdict).toEqual(BELOW_TWO);
   });
 
   test('a crash may take back only what nothing committed', async () => {
     const crash = 'BEGIN; INSERT INTO t (k) VALUES (3);\n-- @crash\n';
     expect((await judged(crash, '2')).verdict.agrees).toBe(true);
-    expect((await judged(crash, '1')).verdict).toEqual(NO);
+    expect((await judged(crash, '1')).verdict).toEqual(BELOW_TWO);
   });
 
   test('a rollback leaves no doubt', async () => {

@@ -32,6 +32,10 @@ export function spellPosition({ last }: Position): Outcome {
   return { kind: 'rows', rows: [[last === 0 ? null : String(last)]] };
 }
 
+export function spellLeastPosition({ last, atLeast = last }: Position): Outcome {
+  return spellPosition({ last: atLeast });
+}
+
 /** The position that the target reports, if it is allowed. */
 export function allowedPosition(
   { last, atLeast = last }: Position,

@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import type { Statement } from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
 import { traceOf } from '../script.testing.js';
+import { ModelTarget } from '../targets/model.js';
 import { openSubject } from '../targets/open.js';
 import { needsPostgres } from '../targets/postgres/server.testing.js';
 import type { Subject } from '../targets/subject.js';
@@ -55,6 +57,50 @@ test('a near miss of a bug that current releases have is not excused', async () 
   expect(await copy(1)).toBe('copy-counts-skipped-view-rows');
   expect(await copy(2)).toBeUndefined();
 });
+
+test('a failed consistency check is excused only for a page of zeros under a VISIBLE record', async () => {
+  const nameFor = async (settings: string, fatal: string, record: string) => {
+    const trace = await traceOf(`${settings}\nCREATE TABLE t (k int);\n-- @crash`);
+    const message = `FATAL:  ${fatal}\n\t\nCONTEXT:  WAL redo at 0/162EB18 for ${record}: flags 1`;
+    const finding = findingOf({
+      property: 'recovery',
+      index: 1,
+      operation: trace.operations[1],
+      expected: DONE,
+      observed: { kind: 'exception', message },
+    });
+    return recognise(KNOWN_BUGS, { trace, finding })?.name;
+  };
+  const checked = '-- @set wal_consistency_checking=all';
+  const zeros = 'invalid page pd_lower 0 pd_upper 0 pd_special 0';
+  expect(await nameFor(checked, zeros, 'Heap2/VISIBLE')).toBe('consistency-check-stops-recovery');
+  expect(await nameFor('', zeros, 'Heap2/VISIBLE')).toBeUndefined();
+  expect(await nameFor(checked, zeros, 'Heap2/MULTI_INSERT')).toBeUndefined();
+  expect(await nameFor(checked, 'inconsistent page found', 'Heap2/VISIBLE')).toBeUndefined();
+});
+
+test.for([
+  { committed: 2, uncommitted: 100, name: 'skipped-wal-repeats-serial' },
+  { committed: 33, uncommitted: 0, name: 'skipped-wal-repeats-serial' },
+  { committed: 34, uncommitted: 0, name: undefined },
+])(
+  'a serial back at 1 after $committed committed and $uncommitted other values is $name',
+  async ({ committed, uncommitted, name }) => {
+    class BackAtOne extends ModelTarget {
+      override async execute(statement: Statement): Promise<Outcome> {
+        if (statement.kind === 'readSequence') return { kind: 'rows', rows: [['1']] };
+        return super.execute(statement);
+      }
+    }
+    const draw = (count: number) =>
+      `INSERT INTO t (k) SELECT g FROM generate_series(1, ${count}) g;`;
+    const trace = await traceOf(`-- @set wal_level=minimal
+      CREATE TABLE t (id serial, k int); ${draw(committed)} BEGIN; ${draw(uncommitted)}\n-- @crash`);
+    const finding = (await checkTrace(trace, new BackAtOne())).finding!;
+    expect(finding.expected).toEqual({ kind: 'rows', rows: [[String(committed)]] });
+    expect(recognise(KNOWN_BUGS, { trace, finding })?.name).toBe(name);
+  },
+);
 
 describe('on the installed server', () => {
   needsPostgres();

@@ -16,6 +16,16 @@ export const RECOVERY_BUGS: readonly KnownBug[] = [
       failure.trace.operations.some((operation) => 'unlogged' in operation),
   },
   {
+    name: 'consistency-check-stops-recovery',
+    // Data checksums hide it, and from 18 initdb turns them on.
+    affects: [{ from: '10.0', before: '18.0' }],
+    signature: /^recovery\/crash\/exception/,
+    showsUnshrunk: true,
+    matches: (failure) =>
+      failure.trace.settings.wal_consistency_checking !== undefined &&
+      /pd_lower 0 pd_upper 0 pd_special 0\s+CONTEXT:.*Heap2\/VISIBLE/.test(messageOf(failure)),
+  },
+  {
     name: 'skipped-wal-loses-rows',
     affects: [{ from: '10.0', before: '13.0' }],
     signature: /^(recovery|physical)\//,
@@ -31,11 +41,11 @@ export const RECOVERY_BUGS: readonly KnownBug[] = [
     signature: /^recovery\/readSequence\/wrong-rows$/,
     showsUnshrunk: true,
     matches: ({ trace, finding: { expected, observed } }) => {
-      const [last, found] = [expected, observed].map((outcome) =>
+      const [least, found] = [expected, observed].map((outcome) =>
         outcome.kind === 'rows' ? Number(outcome.rows[0]?.[0] ?? NaN) : NaN,
       );
       // A sequence that was never used reads NULL, and losing even its first value is another bug.
-      return trace.settings.wal_level === 'minimal' && last! - found! <= VALUES_LOGGED_AHEAD;
+      return trace.settings.wal_level === 'minimal' && least! - found! <= VALUES_LOGGED_AHEAD;
     },
   },
 ];

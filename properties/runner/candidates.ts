@@ -7,7 +7,7 @@
  * Every statement runs on each candidate. The target diverges when none agrees with it.
  */
 import { HAZARDS } from '../../model/hazards.js';
-import type { Model, Observation, Prediction } from '../../model/model.js';
+import type { Model, Observation, Prediction, Verdict } from '../../model/model.js';
 import { Unsupported } from '../../traces/errors.js';
 import type { Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
@@ -101,9 +101,12 @@ export class Candidates {
 }
 
 function rule(statement: Statement, prediction: Prediction, observed: Observed): Ruling {
-  const verdict = observed.kind === 'exception' ? { agrees: false } : prediction.judge(observed);
+  const verdict: Verdict =
+    observed.kind === 'exception' ? { agrees: false } : prediction.judge(observed);
   const doubt = doubtAfter(statement, prediction, observed, verdict.agrees);
-  return { ...verdict, expected: prediction.outcome, doubt };
+  return verdict.agrees
+    ? { ...verdict, expected: prediction.outcome, doubt }
+    : { agrees: false, expected: verdict.nearest ?? prediction.outcome, doubt };
 }
 
 /** The statement's hazard, if it still casts doubt once the target has answered. */
