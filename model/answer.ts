@@ -25,10 +25,10 @@ export const FREEDOMS = [
 ] as const;
 export type Freedom = (typeof FREEDOMS)[number];
 
-/** Where a freedom allows a range of answers, `nearest` is the end that the observed one fell beyond. */
+/** `least` is the lowest answer allowed, where a freedom allows any from there on. */
 export type Verdict =
   | { readonly agrees: true; readonly freedom?: Freedom }
-  | { readonly agrees: false; readonly nearest?: Outcome };
+  | { readonly agrees: false; readonly least?: Outcome };
 
 export function failure(error: SqlError): Answer {
   return { outcome: { kind: 'error', sqlstate: error.sqlstate }, errors: [error] };

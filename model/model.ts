@@ -154,7 +154,7 @@ export class Model {
       outcome: spellPosition(guess),
       judge: (observed) => {
         const last = allowedPosition(guess, observed);
-        if (last === undefined) return { agrees: false, nearest: spellLeastPosition(guess) };
+        if (last === undefined) return { agrees: false, least: spellLeastPosition(guess) };
         this.state = {
           ...this.state,
           positions: new Map(this.state.positions).set(sequence, { last }),

@@ -32,7 +32,7 @@ describe('which error wins', () => {
 
 describe('sequence position', () => {
   const TWO_ROWS = 'CREATE TABLE t (id serial, k int UNIQUE); INSERT INTO t (k) VALUES (1), (2);';
-  const BELOW_TWO = { ...NO, nearest: rows('2') };
+  const BELOW_TWO = { ...NO, least: rows('2') };
   const judged = async (sql: string, position: string) => {
     const { model } = await run(TWO_ROWS + sql);
     return { model, verdict: model.observations()[0]!.judge(rows(position)) };

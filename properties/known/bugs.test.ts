@@ -4,9 +4,12 @@ import { afterAll, describe, expect, test } from 'vitest';
 import type { Statement } from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
+import { configFile } from '../configuration/file.testing.js';
+import { loadConfiguration } from '../configuration/load.js';
 import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
 import { traceOf } from '../script.testing.js';
+import { adjusted } from '../targets/adjust.js';
 import { ModelTarget } from '../targets/model.js';
 import { openSubject } from '../targets/open.js';
 import { needsPostgres } from '../targets/postgres/server.testing.js';
@@ -58,47 +61,70 @@ test('a near miss of a bug that current releases have is not excused', async () 
   expect(await copy(2)).toBeUndefined();
 });
 
-test('a failed consistency check is excused only for a page of zeros under a VISIBLE record', async () => {
-  const nameFor = async (settings: string, fatal: string, record: string) => {
-    const trace = await traceOf(`${settings}\nCREATE TABLE t (k int);\n-- @crash`);
+test('a failed consistency check is excused only for a vacuumed page of zeros', async () => {
+  const nameFor = async (sql: string, fatal: string, record: string) => {
+    const trace = await traceOf(`CREATE TABLE t (k int); ${sql}\n-- @crash`);
     const message = `FATAL:  ${fatal}\n\t\nCONTEXT:  WAL redo at 0/162EB18 for ${record}: flags 1`;
     const finding = findingOf({
       property: 'recovery',
-      index: 1,
-      operation: trace.operations[1],
+      index: 2,
+      operation: trace.operations[2],
       expected: DONE,
       observed: { kind: 'exception', message },
     });
     return recognise(KNOWN_BUGS, { trace, finding })?.name;
   };
-  const checked = '-- @set wal_consistency_checking=all';
   const zeros = 'invalid page pd_lower 0 pd_upper 0 pd_special 0';
-  expect(await nameFor(checked, zeros, 'Heap2/VISIBLE')).toBe('consistency-check-stops-recovery');
-  expect(await nameFor('', zeros, 'Heap2/VISIBLE')).toBeUndefined();
-  expect(await nameFor(checked, zeros, 'Heap2/MULTI_INSERT')).toBeUndefined();
-  expect(await nameFor(checked, 'inconsistent page found', 'Heap2/VISIBLE')).toBeUndefined();
+  expect(await nameFor('VACUUM;', zeros, 'Heap2/VISIBLE')).toBe('consistency-check-stops-recovery');
+  expect(await nameFor('CHECKPOINT;', zeros, 'Heap2/VISIBLE')).toBeUndefined();
+  expect(await nameFor('VACUUM;', zeros, 'Heap2/MULTI_INSERT')).toBeUndefined();
+  expect(await nameFor('VACUUM;', 'inconsistent page found', 'Heap2/VISIBLE')).toBeUndefined();
 });
 
+class BackAtOne extends ModelTarget {
+  override async execute(statement: Statement): Promise<Outcome> {
+    if (statement.kind === 'readSequence') return { kind: 'rows', rows: [['1']] };
+    return super.execute(statement);
+  }
+
+  async interrupt() {
+    return undefined;
+  }
+}
+
+const draw = (count: number) => `INSERT INTO t (k) SELECT g FROM generate_series(1, ${count}) g;`;
+
 test.for([
-  { committed: 2, uncommitted: 100, name: 'skipped-wal-repeats-serial' },
-  { committed: 33, uncommitted: 0, name: 'skipped-wal-repeats-serial' },
-  { committed: 34, uncommitted: 0, name: undefined },
+  { committed: 2, end: `BEGIN; ${draw(100)}\n-- @crash`, name: 'skipped-wal-repeats-serial' },
+  { committed: 2, end: `${draw(100)}\n-- @crash atCall=1`, name: 'skipped-wal-repeats-serial' },
+  { committed: 33, end: '-- @crash', name: 'skipped-wal-repeats-serial' },
+  { committed: 34, end: '-- @crash', name: undefined },
 ])(
-  'a serial back at 1 after $committed committed and $uncommitted other values is $name',
-  async ({ committed, uncommitted, name }) => {
-    class BackAtOne extends ModelTarget {
-      override async execute(statement: Statement): Promise<Outcome> {
-        if (statement.kind === 'readSequence') return { kind: 'rows', rows: [['1']] };
-        return super.execute(statement);
-      }
-    }
-    const draw = (count: number) =>
-      `INSERT INTO t (k) SELECT g FROM generate_series(1, ${count}) g;`;
+  'a serial back at 1 after $committed committed values and $end is $name',
+  async ({ committed, end, name }) => {
     const trace = await traceOf(`-- @set wal_level=minimal
-      CREATE TABLE t (id serial, k int); ${draw(committed)} BEGIN; ${draw(uncommitted)}\n-- @crash`);
+      CREATE TABLE t (id serial, k int); ${draw(committed)}\n${end}`);
     const finding = (await checkTrace(trace, new BackAtOne())).finding!;
     expect(finding.expected).toEqual({ kind: 'rows', rows: [[String(committed)]] });
     expect(recognise(KNOWN_BUGS, { trace, finding })?.name).toBe(name);
+  },
+);
+
+test.for([
+  { configured: 'minimal', set: 'replica', name: 'skipped-wal-repeats-serial' },
+  { configured: 'replica', set: 'minimal', name: undefined },
+])(
+  "a configuration's wal_level=$configured counts, not the trace's",
+  async ({ configured, set, name }) => {
+    const trace = await traceOf(`-- @set wal_level=${set}
+    CREATE TABLE t (id serial, k int); ${draw(2)}\n-- @crash`);
+    const finding = (await checkTrace(trace, new BackAtOne())).finding!;
+    const configuration = loadConfiguration(
+      configFile({ serverSettings: { wal_level: configured } }),
+    );
+    const server = { ...(await openSubject('model', {})), knownBugs: KNOWN_BUGS };
+    const { knownBugs } = adjusted(server, {}, configuration);
+    expect(recognise(knownBugs!, { trace, finding })?.name).toBe(name);
   },
 );
 

@@ -28,6 +28,17 @@ export function bugsOfVersion(bugs: readonly KnownBug[], version: string): Known
   );
 }
 
+/** The bugs as they show on a server whose WAL level is fixed, whatever a trace sets. */
+export function bugsAtWalLevel(bugs: readonly KnownBug[], level?: string): readonly KnownBug[] {
+  if (level === undefined) return bugs;
+  const wal_level = level.toLowerCase() === 'minimal' ? 'minimal' : 'replica';
+  return bugs.map((bug) => ({
+    ...bug,
+    matches: ({ trace, finding }) =>
+      bug.matches({ trace: { ...trace, settings: { ...trace.settings, wal_level } }, finding }),
+  }));
+}
+
 /** The bugs that a finding could turn out to be, once its trace is shrunk. */
 export function suspects(bugs: readonly KnownBug[], { signature }: Finding): KnownBug[] {
   return bugs.filter((bug) => bug.signature.test(signature));

@@ -21,8 +21,11 @@ export const RECOVERY_BUGS: readonly KnownBug[] = [
     affects: [{ from: '10.0', before: '18.0' }],
     signature: /^recovery\/crash\/exception/,
     showsUnshrunk: true,
+    // Only the consistency check raises this message, wherever it was switched on.
     matches: (failure) =>
-      failure.trace.settings.wal_consistency_checking !== undefined &&
+      failure.trace.operations
+        .slice(0, failure.finding.index)
+        .some(({ kind }) => kind === 'vacuum') &&
       /pd_lower 0 pd_upper 0 pd_special 0\s+CONTEXT:.*Heap2\/VISIBLE/.test(messageOf(failure)),
   },
   {

@@ -93,7 +93,7 @@ export class Candidates {
     const predictions = models.map((model) => observers?.get(model) ?? model.execute(statement));
     return (observed) => {
       const rulings = predictions.map((prediction) => rule(statement, prediction, observed));
-      const ruling = rulings.find(({ agrees }) => agrees) ?? rulings[0]!;
+      const ruling = rulings.find(({ agrees }) => agrees) ?? mostLenient(statement, rulings);
       if (ruling.agrees) this.models = models.filter((_, at) => rulings[at]!.agrees);
       return { ...ruling, doubt: rulings.find(({ doubt }) => doubt)?.doubt };
     };
@@ -106,7 +106,15 @@ function rule(statement: Statement, prediction: Prediction, observed: Observed):
   const doubt = doubtAfter(statement, prediction, observed, verdict.agrees);
   return verdict.agrees
     ? { ...verdict, expected: prediction.outcome, doubt }
-    : { agrees: false, expected: verdict.nearest ?? prediction.outcome, doubt };
+    : { agrees: false, expected: verdict.least ?? prediction.outcome, doubt };
+}
+
+/** Which refusal to report. A sequence may stand as low as any one candidate lets it. */
+function mostLenient({ kind }: Statement, refusals: readonly Ruling[]): Ruling {
+  if (kind !== 'readSequence') return refusals[0]!;
+  const least = ({ expected }: Ruling): number =>
+    expected.kind === 'rows' ? Number(expected.rows[0]![0]) : Infinity;
+  return refusals.reduce((lowest, each) => (least(each) < least(lowest) ? each : lowest));
 }
 
 /** The statement's hazard, if it still casts doubt once the target has answered. */

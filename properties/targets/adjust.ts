@@ -2,6 +2,7 @@
 import { InputError } from '../../traces/errors.js';
 import { type Feature, type Profile, focusOf, withheld } from '../../traces/generate/features.js';
 import type { Configuration } from '../configuration/load.js';
+import { bugsAtWalLevel } from '../known/known-bug.js';
 import { whyUnusable } from '../runner/capability.js';
 import type { SubjectOptions } from './options.js';
 import { type Subject, titleOf } from './subject.js';
@@ -45,12 +46,14 @@ function withConfiguration(subject: Subject, configuration: Configuration): Subj
   }
   const switchedOff =
     without.length > 0 ? [`what ${path} switches off: ${without.join(', ')}`] : [];
+  const { knownBugs: builtIn = [] } = subject;
+  const walLevel = configuration.serverSettings.get('wal_level');
   return {
     ...subject,
     profile,
     unchecked: [...subject.unchecked, ...switchedOff],
     // The user's broad pattern must not claim a failure that we can name exactly.
-    knownBugs: [...(subject.knownBugs ?? []), ...knownBugs],
+    knownBugs: [...bugsAtWalLevel(builtIn, walLevel), ...knownBugs],
   };
 }
 

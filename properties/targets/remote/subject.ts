@@ -4,7 +4,7 @@ import { InputError } from '../../../traces/errors.js';
 import type { Feature } from '../../../traces/generate/features.js';
 import type { Configuration } from '../../configuration/load.js';
 import { KNOWN_BUGS } from '../../known/bugs.js';
-import { bugsOfVersion } from '../../known/known-bug.js';
+import { bugsAtWalLevel, bugsOfVersion } from '../../known/known-bug.js';
 import type { SubjectOptions } from '../options.js';
 import { customisationOf } from '../postgres/customisation.js';
 import { type Subject, UNCHECKED } from '../subject.js';
@@ -114,7 +114,7 @@ function describe(target: RemoteTarget, survey: Survey, crashCommand?: string): 
     target,
     serverVersion: version,
     flags: crashCommand === undefined ? [] : ['--crash-command', maskedCommand(crashCommand)],
-    knownBugs: bugsOfVersion(KNOWN_BUGS, version),
+    knownBugs: bugsAtWalLevel(bugsOfVersion(KNOWN_BUGS, version), walLevel),
     profile: { limits: 'postgres', release, without },
     unchecked,
     knowsLanguage: false,
