@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import type { Statement } from '../../traces/language/operation.js';
 import { DONE, type Outcome } from '../../traces/language/outcome.js';
 import { loadInlined } from '../cli/source.js';
 import { configFile } from '../configuration/file.testing.js';
@@ -10,7 +9,7 @@ import { checkTrace } from '../runner/check.js';
 import { findingOf } from '../runner/finding.js';
 import { traceOf } from '../script.testing.js';
 import { adjusted } from '../targets/adjust.js';
-import { ModelTarget } from '../targets/model.js';
+import { FaultyTarget } from '../targets/faulty.testing.js';
 import { openSubject } from '../targets/open.js';
 import { needsPostgres } from '../targets/postgres/server.testing.js';
 import type { Subject } from '../targets/subject.js';
@@ -62,8 +61,9 @@ test('a near miss of a bug that current releases have is not excused', async () 
 });
 
 test('a failed consistency check is excused only for a vacuumed page of zeros', async () => {
+  // The last VACUUM comes after the crash, and so excuses nothing.
   const nameFor = async (sql: string, fatal: string, record: string) => {
-    const trace = await traceOf(`CREATE TABLE t (k int); ${sql}\n-- @crash`);
+    const trace = await traceOf(`CREATE TABLE t (k int); ${sql}\n-- @crash\nVACUUM;`);
     const message = `FATAL:  ${fatal}\n\t\nCONTEXT:  WAL redo at 0/162EB18 for ${record}: flags 1`;
     const finding = findingOf({
       property: 'recovery',
@@ -81,10 +81,11 @@ test('a failed consistency check is excused only for a vacuumed page of zeros', 
   expect(await nameFor('VACUUM;', 'inconsistent page found', 'Heap2/VISIBLE')).toBeUndefined();
 });
 
-class BackAtOne extends ModelTarget {
-  override async execute(statement: Statement): Promise<Outcome> {
-    if (statement.kind === 'readSequence') return { kind: 'rows', rows: [['1']] };
-    return super.execute(statement);
+class BackAtOne extends FaultyTarget {
+  constructor() {
+    super((outcome, { kind }) =>
+      kind === 'readSequence' ? { kind: 'rows', rows: [['1']] } : outcome,
+    );
   }
 
   async interrupt() {

@@ -4,7 +4,10 @@ import { InputError } from '../../../traces/errors.js';
 import { campaignTrace } from '../../campaign/trace.js';
 import { SECOND_METHOD, configFile, linesOf } from '../../configuration/file.testing.js';
 import { identify } from '../../known/identify.js';
+import { KNOWN_BUGS } from '../../known/bugs.js';
+import { recognise } from '../../known/known-bug.js';
 import { checkTrace } from '../../runner/check.js';
+import { findingOf } from '../../runner/finding.js';
 import { scratchFile, traceOf } from '../../script.testing.js';
 import { openSubject, withSubject } from '../open.js';
 import type { SubjectOptions } from '../options.js';
@@ -129,6 +132,21 @@ test.each([
 ])('%j with %j is refused, and leaves nothing', async (fields, sql, message) => {
   const work = evaluated(server.url('tenant'), sql, { config: configFile(fields) });
   expect(await failure(work, Error)).toMatch(message);
+});
+
+test("known bugs go by the server's WAL level, and not by the trace's", async () => {
+  const trace = await traceOf('-- @set wal_level=minimal\nCREATE TABLE t (id serial);\n-- @crash');
+  const finding = findingOf({
+    property: 'recovery',
+    index: 1,
+    operation: { kind: 'readSequence', sequence: 't_id_seq' },
+    expected: { kind: 'rows', rows: [['2']] },
+    observed: { kind: 'rows', rows: [['1']] },
+  });
+  expect(recognise(KNOWN_BUGS, { trace, finding })?.name).toBe('skipped-wal-repeats-serial');
+  await withSubject(server.url('tenant'), {}, async ({ knownBugs }) => {
+    expect(recognise(knownBugs!, { trace, finding })).toBeUndefined();
+  });
 });
 
 test('a lost session is a finding, and the next trace runs', async () => {
