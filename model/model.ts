@@ -63,7 +63,7 @@ export function selectAll({ name }: Table): Statement {
 export class Model {
   /** While it is set, `observations` need not look through the sequences for an unsure one. */
   private positionsAreSure = true;
-  private state: GuessedState;
+  protected state: GuessedState;
 
   /**
    * `release` is the major version of PostgreSQL whose answers it gives. The default is 15. If it
@@ -142,11 +142,9 @@ export class Model {
   }
 
   /** An independent model in the same state. */
-  fork(state: GuessedState = this.state): Model {
-    const twin = new Model(undefined, this.isPortable, this.isBeyondHeap);
-    twin.state = state;
-    twin.positionsAreSure = this.positionsAreSure;
-    return twin;
+  fork(state: GuessedState = this.state): this {
+    const twin: this = Object.create(Object.getPrototypeOf(this));
+    return Object.assign(twin, this, { state });
   }
 
   /** Throws Unsupported, and changes nothing, if the statement is outside the language. */
@@ -181,7 +179,7 @@ export class Model {
         }
         const { state } = found;
         const ends = complete && matches.map((match) => databaseOf(match.state));
-        this.state = { ...state, guess: state.guess && { ...state.guess, ends } };
+        this.state = state.guess ? { ...state, guess: { ...state.guess, ends } } : state;
         if (agrees(all[0]!.answer, observed)) return { agrees: true };
         return {
           agrees: true,
@@ -192,7 +190,7 @@ export class Model {
     };
   }
 
-  private possibilities(statement: Statement): Possibilities {
+  protected possibilities(statement: Statement): Possibilities {
     const before = { ...this.state, guess: undefined };
     if (this.isPortable) return portablePossibilitiesOf(before, statement);
     const own = possibilitiesOf(before, statement);
@@ -202,9 +200,12 @@ export class Model {
 
   crash(): void {
     this.positionsAreSure = false;
+    this.state = this.afterCrash();
+  }
+
+  protected afterCrash(): GuessedState {
     const state = crashed(this.state);
-    const positions = positionsAfterCrash(state);
-    this.state = { ...state, positions, guess: guessAfterCrash(this.state) };
+    return { ...state, positions: positionsAfterCrash(state), guess: guessAfterCrash(this.state) };
   }
 
   /**

@@ -63,7 +63,11 @@ export class SqlError extends Error {
   readonly sqlstate: string;
 
   constructor(readonly condition: Condition) {
+    // Nobody reads an outcome's stack, and to collect it costs more than most rows do.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(condition);
+    Error.stackTraceLimit = stackTraceLimit;
     this.sqlstate = SQLSTATE[condition];
   }
 

@@ -781,15 +781,23 @@ const neededCache = new WeakMap<Operation | Statement, readonly Feature[]>();
 export function featuresNeededBy(operation: Operation | Statement): Feature[] {
   if (!neededCache.has(operation)) {
     const parts = partsOf(operation);
-    const isUsed = (feature: Feature): boolean =>
-      FEATURE_TABLE[feature].usedBy.some((test) => parts.some(test));
-    const used = ALL_FEATURES.filter(isUsed).flatMap((each) => [each, wholeOf(each)]);
+    const used = ALL_FEATURES.flatMap((each) => (isUsed(each, parts) ? [each, wholeOf(each)] : []));
     neededCache.set(
       operation,
       ALL_FEATURES.filter((each) => used.includes(each)),
     );
   }
   return [...neededCache.get(operation)!];
+}
+
+/** Quicker than `featuresNeededBy`. With a whole, `features` must list its parts, as `withheld` does. */
+export function needsAny(operation: Operation | Statement, features: readonly Feature[]): boolean {
+  const parts = partsOf(operation);
+  return features.some((feature) => isUsed(feature, parts));
+}
+
+function isUsed(feature: Feature, parts: readonly Part[]): boolean {
+  return FEATURE_TABLE[feature].usedBy.some((test) => parts.some(test));
 }
 
 const FEATURES_OF_TYPE = new Map(

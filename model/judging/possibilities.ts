@@ -2,7 +2,7 @@
 import { SQLSTATE, type SqlError, isErrorOfLanguage } from '../../traces/errors.js';
 import type { Statement } from '../../traces/language/operation.js';
 import type { Outcome } from '../../traces/language/outcome.js';
-import { type Arrange, Journal, type Obstacle, eventsOf } from '../rules/events.js';
+import { type Arrange, type Event, Journal, type Obstacle, eventsOf } from '../rules/events.js';
 import type { Answer } from '../rules/steps.js';
 import { type Transition, type Work, failure, transition } from '../rules/transition.js';
 import { type State, databaseOf, failed, withTransaction } from '../state/state.js';
@@ -27,6 +27,8 @@ export interface Possibility extends Excuse {
 export interface Possibilities {
   /** The first is what one row at a time gives. */
   readonly all: readonly Possibility[];
+  /** What happened on the way to the first. */
+  readonly events: readonly Event[];
   /** Why the statement has no one right answer, if it has none. */
   readonly hazard: Hazard | undefined;
   /** Whether an open order could lead to this outcome, to a state that the model cannot work out. */
@@ -71,6 +73,7 @@ export function possibilitiesOf(
     );
   return {
     all,
+    events: runs[0]!.events,
     hazard: excuses.find(({ hazard }) => hazard)?.hazard,
     mayAlsoGive: (outcome) =>
       (outcome.kind !== 'error' || isErrorOfLanguage(outcome.sqlstate)) &&
@@ -112,6 +115,7 @@ function avoidableIn(work: Work, lacks: Leeway['lacks']): Hazard | undefined {
 
 interface Ending {
   readonly all: Possibility[];
+  readonly events: readonly Event[];
   readonly order?: OpenOrder | undefined;
   /** The state that an error leaves, wherever it is raised. */
   readonly afterError: () => State;
@@ -126,7 +130,8 @@ function ended(
 ): Ending {
   const isError = answer.outcome.kind === 'error';
   const excuse = hazard && { hazard };
-  if (work === undefined) return { all: [{ answer, state }], afterError: () => failed(before) };
+  if (work === undefined)
+    return { all: [{ answer, state }], events: [], afterError: () => failed(before) };
 
   const order = orderOf(work);
   const rivals = [
@@ -150,7 +155,7 @@ function ended(
       state: afterError(),
     })),
   ];
-  return { all, order, afterError };
+  return { all, events: work.events, order, afterError };
 }
 
 /** The errors that a server may meet where the rules go on. */

@@ -1,11 +1,13 @@
 /** The work on one trace, which any thread or machine can do. */
 import type { Model } from '../../model/model.js';
+import { inTurn } from '../../traces/generate/dice.js';
 import { generateTrace } from '../../traces/generate/generate.js';
 import { witnessOf } from '../../traces/language/settings.js';
 import type { Trace } from '../../traces/language/trace.js';
 import { DEFAULT_CRASH_EFFORT } from '../checks/crash/defaults.js';
 import { type SimulatedTarget, isSimulated } from '../checks/crash/points.js';
 import { searchCrashes } from '../checks/crash/search.js';
+import { RememberingModel } from '../core/remembering-model.js';
 import { type Counterexample, checkTrace } from '../core/run-trace.js';
 import { schemasOf } from '../core/schema.js';
 import { type Target, TargetUnavailable, modelFor } from '../core/target.js';
@@ -29,6 +31,9 @@ export interface Examined {
   readonly crashStates: readonly string[];
   readonly failure?: Counterexample;
 }
+
+/** The checks that rerun a trace take as long as all else together, so one trace in four gets them. */
+const RERUN_TURNS = [true, false, false, false];
 
 class OutOfTime extends TargetUnavailable {}
 
@@ -80,20 +85,23 @@ async function examineUntil(
   sampling: Sampling,
   position: number,
 ): Promise<Examined> {
+  const { seed, shard = WHOLE, crashEffort: effort = DEFAULT_CRASH_EFFORT } = sampling;
+  const index = indexAt(shard, position);
   // The runner goes on for a while after a witness has found a fault, which must not be lost.
   let hasFault = false;
   const timed = <T extends Target>(target: T): T =>
     intercepted(target, async (call, method) => {
       if (!hasFault) throwIfOver();
+      if (method === 'checkByRerun' && !inTurn(`${seed}/reruns`, RERUN_TURNS, index))
+        return undefined;
       const answer = await call();
       hasFault ||= method === 'checkWitness' && answer !== undefined;
       return answer;
     });
-  const { seed, shard = WHOLE, crashEffort: effort = DEFAULT_CRASH_EFFORT } = sampling;
-  const index = indexAt(shard, position);
+  const { probe, target, profile } = subject;
+  const model = new RememberingModel(target.release, target.isPortable, target.isBeyondHeap);
   const dropped: string[] = [];
-  const trace = campaignTrace(subject, seed, index, (hazard) => dropped.push(hazard));
-  const { probe } = subject;
+  const trace = campaignTrace(subject, seed, index, model, (hazard) => dropped.push(hazard));
   probe?.restart();
   const states: string[] = [];
   const searched = effort > 0 && searchableTarget(subject, trace);
@@ -102,12 +110,11 @@ async function examineUntil(
     throwIfOver();
   };
   const { result, failure } = searched
-    ? await searchCrashes(trace, timed(searched), { effort }, onState)
-    : { result: await checkTrace(trace, timed(subject.target)), failure: undefined };
+    ? await searchCrashes(trace, timed(searched), { effort }, onState, model)
+    : { result: await checkTrace(trace, timed(target), undefined, model), failure: undefined };
   const { finding, steps, reached } = result;
-  const { limits, release } = subject.profile;
   const ran = { ...trace, operations: trace.operations.slice(0, reached) };
-  const boundaries = limits === 'postgres' ? boundariesOf(ran, release) : [];
+  const boundaries = profile.limits === 'postgres' ? boundariesOf(ran, model) : [];
   const counts = countsOf(trace, result, probe, dropped, boundaries);
   // No two of a server's images are alike, so they are only counted.
   const images = subject.engine ? [] : states.splice(0);
@@ -132,10 +139,10 @@ export function campaignTrace(
   subject: Subject,
   seed: string,
   index: number,
+  model = modelFor(subject.target),
   onDrop?: (hazard: string) => void,
 ): Trace {
   const { profile } = subject;
-  const { isPortable } = subject.target;
-  const newOracle = (release?: number): Model => modelFor({ release, isPortable });
+  const newOracle = (): Model => model.fork();
   return asRunBy(subject, generateTrace({ seed, index, profile, newOracle, onDrop }));
 }

@@ -125,6 +125,7 @@ async function runOn(setting: Run, options: RunOptions): Promise<ExitStatus> {
     store: findingFiles(options.out, subject),
     shrinkLimitMs: options.shrinkTime,
     campaignMs: options.time,
+    endsAtNews: !options.keepGoing,
     reopen: () => openSubject(options.target, options),
     baseline,
     signal,

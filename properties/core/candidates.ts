@@ -29,6 +29,7 @@ export interface Ruling {
 
 export class Candidates {
   private readonly observing = new WeakMap<Statement, Map<Model, Observation>>();
+  private readonly recoveryAudits = new WeakSet<Statement>();
 
   constructor(private models: readonly Model[]) {}
 
@@ -92,7 +93,9 @@ export class Candidates {
     const observations = this.observations();
     const ofSequences = observations.filter(({ kind }) => kind === 'readSequence');
     const ofRows = observations.filter(({ kind }) => kind !== 'readSequence');
-    return [...ofRows, ...this.audit(), ...ofSequences];
+    const audit = this.audit();
+    for (const read of audit) this.recoveryAudits.add(read);
+    return [...ofRows, ...audit, ...ofSequences];
   }
 
   /**
@@ -102,7 +105,11 @@ export class Candidates {
   predict(statement: Statement): (observed: Observed) => Ruling {
     const { models } = this;
     const observers = this.observing.get(statement);
-    const predictions = models.map((model) => observers?.get(model) ?? model.execute(statement));
+    // Such a read changes nothing. On a fork, it leaves a model in a state that it may remember.
+    const forks = this.recoveryAudits.has(statement);
+    const predictions = models.map(
+      (model) => observers?.get(model) ?? (forks ? model.fork() : model).execute(statement),
+    );
     return (observed) => {
       const rulings = predictions.map((prediction) => rule(prediction, observed));
       const ruling = rulings.find(({ agrees }) => agrees) ?? mostLenient(statement, rulings);

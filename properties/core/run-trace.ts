@@ -68,13 +68,21 @@ export interface Watcher {
   afterWork(work: { index: number; during: Candidates; after?: Candidates }): void;
 }
 
-/** COPY data must be inline. Throws `RefusedOperation` if the trace is outside the language. */
-export async function checkTrace(trace: Trace, target: Target, watcher?: Watcher): Promise<Result> {
+/**
+ * COPY data must be inline. Throws `RefusedOperation` if the trace is outside the language. `model`
+ * must be on the target's terms, with an empty database.
+ */
+export async function checkTrace(
+  trace: Trace,
+  target: Target,
+  watcher?: Watcher,
+  model = modelFor(target),
+): Promise<Result> {
   if (trace.schema)
     throw new InputError(
       "a trace on a user's schema can only be run, replayed or shrunk, on a server",
     );
-  const check = new Check(target, watcher);
+  const check = new Check(target, new Candidates([model.fork()]), watcher);
   const stop = await check.run(trace);
   if (stop?.unsure?.cause === 'freedom') refuseUnlessInLanguage(trace, target.release);
   const ofSteps = check.steps.flatMap(({ refused }) => refused?.as ?? []);
@@ -100,7 +108,6 @@ class Check {
   index = -1;
   /** For each of the target's `configuredSql`, the position of its operation. */
   private readonly places: number[] = [];
-  private candidates: Candidates;
   /** The freedom that the coming crash has to its name. */
   private pending: Freedom | undefined;
   private stopsOnError = false;
@@ -109,10 +116,9 @@ class Check {
 
   constructor(
     private readonly target: Target,
+    private candidates: Candidates,
     private readonly watcher?: Watcher,
-  ) {
-    this.candidates = new Candidates([modelFor(target)]);
-  }
+  ) {}
 
   async run(trace: Trace): Checked {
     const observed = await observe(() => this.target.reset(trace.settings).then(() => DONE));
@@ -140,7 +146,10 @@ class Check {
     if (stop) return stop;
     const fault = earlier ?? (await this.askWitness({ moment: 'end' }));
     if (fault?.property === EXCEPTION) return this.faulted(fault);
-    return (await this.checkStorage('end')) ?? this.faulted(fault);
+    return (
+      (await this.checkStorage('end')) ??
+      this.faulted(fault ?? (await this.target.checkByRerun?.().catch(asFault)))
+    );
   }
 
   private async askWitnessAfter(operation: Operation): Promise<StorageFault | undefined> {

@@ -54,6 +54,8 @@ export interface Target extends Terms {
   crash(crash: OperationOf<'crash'>): Promise<void>;
   /** Runs the listed checks whose needs it meets. It changes nothing until the `end` of the trace. */
   checkStorage?(when: 'recovered' | 'end'): Promise<StorageFault | undefined>;
+  /** Runs the checks that need the whole trace again, once it has passed all others. */
+  checkByRerun?(): Promise<StorageFault | undefined>;
   /** Holds the trace's standby or decoder, if it has one, to the model. */
   checkWitness?(progress: Progress): Promise<StorageFault | undefined>;
   /** Since the last reset. */

@@ -8,8 +8,8 @@ import type { Trace } from '../../traces/language/trace.js';
 import { isPlainerForm, isSameSymptom } from '../core/finding.js';
 import type { Counterexample } from '../core/run-trace.js';
 import type { Subject } from '../targets/subject.js';
-import { type Assessment, type Recognised, knownBugOf } from './attribute.js';
-import type { Reruns } from './controls.js';
+import { type Assessment, type Recognised, isExcused, knownBugOf } from './attribute.js';
+import { type Reruns, blameOf } from './controls.js';
 import { declaredAs, mayBeDeclared } from './declared.js';
 import {
   type SaveOptions,
@@ -26,6 +26,8 @@ type Group = SavedFailure & { readonly sightings: Sightings };
 export interface FailuresOptions extends SaveOptions {
   /** The length of a timed campaign, which then also limits shrinking. */
   readonly campaignMs?: number;
+  /** Whether the campaign ends at its first failure that is news. */
+  readonly endsAtNews?: boolean;
 }
 
 export interface Added {
@@ -73,15 +75,20 @@ export class Failures {
     const sightings = { firstIndex: index, firstSeconds, count: 1, presumed: 0 };
     const { campaignMs = Infinity } = options;
     const isOverdue = this.elapsedMs() + this.overrunMs >= campaignMs + graceMs(campaignMs);
-    const first = { ...(isOverdue ? failure : await confirmed(failure, options)), sightings };
+    const isRerun = !isOverdue && !known?.assessment.knownBug;
+    const first = { ...(isRerun ? await confirmed(failure, options) : failure), sightings };
     this.saved.push(first);
     return { failure: first, repeats: false };
   }
 
-  /** A failure that resembles a group is shrunk only until it turns out to be that group's bug. */
+  /**
+   * A known bug of PostgreSQL's is not shrunk, since the manual has a script for it. A failure that
+   * resembles a group is shrunk only until it turns out to be that group's bug.
+   */
   private async shrink(original: Counterexample, known?: Recognised): Promise<SavedFailure> {
     const { subject, options } = this;
-    const { campaignMs = Infinity, shrinkLimitMs } = options;
+    if (known?.assessment.knownBug)
+      return saveShrunk(original, subject, options, { limitMs: 0 }, known);
     const { reruns, keeps } = await firstReruns(original, subject, options, known);
     const alike = this.saved.filter(
       (group) =>
@@ -91,14 +98,8 @@ export class Failures {
         resembles(group, original),
     );
     const beganMs = this.elapsedMs();
-    // To cut such a failure short would turn it into news.
-    const needsAll =
-      !known?.assessment.knownBug &&
-      !declaredAs({ ...original, cutShort: true }, subject) &&
-      mayBeDeclared(original, subject);
-    const allowedMs = needsAll ? Infinity : allowanceMs(campaignMs, beganMs, this.shrinkingMs);
     const limits = {
-      limitMs: Math.min(shrinkLimitMs, allowedMs),
+      limitMs: Math.min(options.shrinkLimitMs, this.allowedMs(original, reruns)),
       suffices: (best: Counterexample) =>
         alike.some(
           (group) => isSameBug(group, best) && declaredAs(best, subject) === group.knownBug,
@@ -110,6 +111,17 @@ export class Failures {
     this.shrinkingMs += tookMs;
     this.overrunMs = Math.max(0, tookMs - limits.limitMs);
     return failure;
+  }
+
+  private allowedMs(original: Counterexample, reruns: Reruns): number {
+    const { subject } = this;
+    const { campaignMs = Infinity, endsAtNews } = this.options;
+    const knownBug = declaredAs({ ...original, cutShort: true }, subject);
+    // To cut such a failure short would turn it into news.
+    if (!knownBug && mayBeDeclared(original, subject)) return Infinity;
+    const isLast = endsAtNews && !isExcused({ ...blameOf(subject, reruns), knownBug });
+    if (isLast) return leftMs(campaignMs, this.elapsedMs());
+    return allowanceMs(campaignMs, this.elapsedMs(), this.shrinkingMs);
   }
 
   private groupOf(failure: SavedFailure): Group | undefined {
@@ -183,8 +195,11 @@ function resembles(first: Counterexample, { trace, finding }: Counterexample): b
  */
 export function allowanceMs(campaignMs: number, elapsedMs: number, spentMs: number): number {
   const shareMs = Math.min((campaignMs / 2 - spentMs) / 4, campaignMs - elapsedMs);
-  const leftMs = Math.max(0, campaignMs + graceMs(campaignMs) - elapsedMs);
-  return Math.min(Math.max(LEAST_SHRINKING_MS, shareMs), leftMs);
+  return Math.min(Math.max(LEAST_SHRINKING_MS, shareMs), leftMs(campaignMs, elapsedMs));
+}
+
+function leftMs(campaignMs: number, elapsedMs: number): number {
+  return Math.max(0, campaignMs + graceMs(campaignMs) - elapsedMs);
 }
 
 /** How long after its end a timed campaign may still work on its last failure. */

@@ -4,7 +4,7 @@ import {
   FEATURE_TABLE,
   type Feature,
   type Profile,
-  featuresNeededBy,
+  needsAny,
   typesWithout,
   withheld,
 } from '../features.js';
@@ -176,8 +176,7 @@ export class Draft {
   /** Adds the statement, unless it is outside the language, is beyond the target, or has no one right answer. */
   add(drawn: Statement, wanted: (outcome: Outcome) => boolean = () => true): boolean {
     const statement = withRequiredColumns(drawn, this.profile);
-    const needed = this.withheld.length > 0 ? featuresNeededBy(statement) : [];
-    if (needed.some((feature) => this.withheld.includes(feature))) return false;
+    if (needsAny(statement, this.withheld)) return false;
     const tried = this.tryOut(statement);
     if (tried === undefined) return false;
     const { outcome, hazard, trial } = tried;

@@ -13,6 +13,7 @@ import { readScript } from '../../../traces/sql/read.js';
 import { withSubject } from '../../targets/open.js';
 import { runCampaign } from '../campaign.js';
 import { BATCHES } from './batches.js';
+import { RememberingModel } from '../../core/remembering-model.js';
 import { BOUNDARIES, boundariesOf } from './boundaries.js';
 import { statementsOf } from './loads.js';
 import { PAGES } from './pages.js';
@@ -38,7 +39,7 @@ test.each([
     ]);
     for (let index = 0; index < 100 && missing.size > 0; index++) {
       const trace = generateTrace({ seed, index, profile, newOracle: () => new Model(release) });
-      for (const name of boundariesOf(trace, release)) missing.delete(name);
+      for (const name of boundariesOf(trace, new RememberingModel(release))) missing.delete(name);
       for (const name of trace.operations.flatMap(featuresNeededBy)) missing.delete(name);
     }
     expect([...missing]).toEqual([]);
@@ -65,7 +66,10 @@ describe('a written script', () => {
 
   async function reached(definitions: string, lines: readonly string[]): Promise<string[]> {
     const script = `${definitions};\nCOPY t FROM STDIN;\n${lines.join('\n')}\n\\.\n`;
-    return boundariesOf((await readScript(Buffer.from(script), 's.sql')).trace, 18);
+    return boundariesOf(
+      (await readScript(Buffer.from(script), 's.sql')).trace,
+      new RememberingModel(18),
+    );
   }
 
   test.each([
@@ -123,6 +127,8 @@ test('a sequence that a prepared transaction has made is followed through a cras
 -- @crash
 COMMIT PREPARED 'x'; INSERT INTO t VALUES (1);`;
   const { trace } = await readScript(Buffer.from(script), 'test.sql');
-  const outcomes = [...statementsOf(trace.operations, 18)].map(({ outcome }) => outcome);
+  const outcomes = [...statementsOf(trace.operations, new RememberingModel(18))].map(
+    ({ outcome }) => outcome,
+  );
   expect(outcomes.at(-1)).toEqual({ kind: 'count', count: 1 });
 });

@@ -4,6 +4,7 @@
  */
 import { Unsupported } from '../../../traces/errors.js';
 import type { Trace } from '../../../traces/language/trace.js';
+import type { RememberingModel } from '../../core/remembering-model.js';
 import { BATCHES, batchSituations } from './batches.js';
 import { INPUT, inputSituations } from './input.js';
 import { type SeenStatement, rowsByLeaf, statementsOf } from './loads.js';
@@ -19,11 +20,8 @@ export const BOUNDARIES: readonly string[] = [
   ...SNAPSHOTS,
 ];
 
-/** Each is named once for each statement that comes to it. */
-export function boundariesOf(
-  { operations, settings }: Trace,
-  release: number | undefined,
-): string[] {
+/** Each is named once for each statement that comes to it. `model` has an empty database. */
+export function boundariesOf({ operations, settings }: Trace, model: RememberingModel): string[] {
   const reached: string[] = [];
   const snapshots = new Snapshots();
   const loaded = new Set<string>();
@@ -45,7 +43,7 @@ export function boundariesOf(
   }
 
   try {
-    for (const each of statementsOf(operations, release))
+    for (const each of statementsOf(operations, model.fork()))
       reached.push(...new Set([...ofLoad(each), ...snapshots.follow(each)]));
   } catch (error) {
     // The runner says so too, unless the target's own answers have led the model another way.

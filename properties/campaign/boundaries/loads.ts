@@ -1,8 +1,5 @@
 /** Goes through a trace on the model, and tells what each load stored. */
-import { positionsAfterCrash } from '../../../model/judging/freedoms.js';
-import { type Event, Journal, eventsOf } from '../../../model/rules/events.js';
-import { transition } from '../../../model/rules/transition.js';
-import { type State, crashed, initialState } from '../../../model/state/state.js';
+import { type Event, eventsOf } from '../../../model/rules/events.js';
 import type { Table } from '../../../traces/binder/catalog.js';
 import type { Load } from '../../../traces/binder/plan.js';
 import {
@@ -12,6 +9,7 @@ import {
 } from '../../../traces/language/operation.js';
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Row } from '../../../traces/values/value.js';
+import type { ModelledStatement, RememberingModel } from '../../core/remembering-model.js';
 
 export interface StoredRow {
   readonly leaf: Table;
@@ -26,32 +24,23 @@ export interface SeenLoad {
   readonly rows: readonly StoredRow[];
 }
 
-export interface SeenStatement {
+export interface SeenStatement extends ModelledStatement {
   readonly statement: TraceStatement;
-  readonly outcome: Outcome;
-  readonly before: State;
-  readonly after: State;
   readonly seen?: SeenLoad | undefined;
 }
 
 export function* statementsOf(
   operations: readonly Operation[],
-  release: number | undefined,
+  model: RememberingModel,
 ): Generator<SeenStatement> {
-  let state = initialState(release);
   for (const statement of operations) {
-    if (statement.kind === 'crash') {
-      const left = crashed(state);
-      state = { ...left, positions: positionsAfterCrash(left) };
-    }
+    if (statement.kind === 'crash') model.crash();
     if (!isStatement(statement)) continue;
-    const before = state;
-    const { answer, state: after, work } = transition(before, statement, new Journal());
-    const { outcome } = answer;
-    const [span] = eventsOf(work?.events ?? [], 'load');
+    const modelled = model.follow(statement);
+    const { outcome, events } = modelled;
+    const [span] = eventsOf(events, 'load');
     const seen = span && { statement, outcome, load: span.load, rows: ownRows(span.events) };
-    yield { statement, outcome, before, after, seen };
-    state = after;
+    yield { ...modelled, statement, seen };
   }
 }
 

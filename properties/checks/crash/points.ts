@@ -9,7 +9,7 @@ import {
 import type { Outcome } from '../../../traces/language/outcome.js';
 import type { Trace } from '../../../traces/language/trace.js';
 import type { Candidates } from '../../core/candidates.js';
-import { type Result, checkTrace } from '../../core/run-trace.js';
+import { type Result, type Watcher, checkTrace } from '../../core/run-trace.js';
 import type { Target } from '../../core/target.js';
 
 /** A disk at one moment, with the changes that are yet to be synced. */
@@ -71,9 +71,10 @@ const CALLS_OF_COMMIT = 2;
 export async function recordCrashPoints(
   trace: Trace,
   target: SimulatedTarget,
+  model?: Model,
 ): Promise<{ result: Result; points: CrashPoint[] }> {
   const points: CrashPoint[] = [];
-  const result = await checkTrace(trace, target, {
+  const watcher: Watcher = {
     beforeWork: () => target.machine.watchDisk(),
     afterWork({ index, during, after }) {
       const { calls, end } = target.machine.stopWatching();
@@ -90,8 +91,8 @@ export async function recordCrashPoints(
       const acknowledged = new Expectation(() => crashed(after));
       points.push({ disk: end, expectation: acknowledged, index, isAtCommit: commits });
     },
-  });
-  return { result, points };
+  };
+  return { result: await checkTrace(trace, target, watcher, model), points };
 }
 
 function commitsRows(before: Model, { committed }: Model): boolean {

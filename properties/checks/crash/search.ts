@@ -7,6 +7,7 @@
  *
  * The search itself decides nothing: a finding is what the ordinary runner makes of that trace.
  */
+import type { Model } from '../../../model/model.js';
 import { Dice } from '../../../traces/generate/dice.js';
 import type { Strike } from '../../../traces/language/operation.js';
 import type { Trace } from '../../../traces/language/trace.js';
@@ -45,8 +46,9 @@ export async function searchCrashes(
   target: SimulatedTarget,
   depth: Depth,
   onState: (digest: string) => void,
+  model?: Model,
 ): Promise<Searched> {
-  const { result, points } = await recordCrashPoints(trace, target);
+  const { result, points } = await recordCrashPoints(trace, target, model);
   const searched = { result, boundaries: points.length, faultRuns: 0 };
   if (result.finding) return { ...searched, failure: { trace, finding: result.finding } };
 

@@ -137,11 +137,13 @@ export class EngineTarget implements SimulatedTarget, Machine {
       if (detail !== undefined) return { property, detail };
     }
     const due = checksNeeding('disk').filter(({ moments }) => moments.includes(when));
-    if (when === 'recovered') return checkDisk(due, killed, this.original, this.isVacuumed);
+    return checkDisk(due, killed, when === 'end' ? disk : this.original, this.isVacuumed);
+  }
+
+  async checkByRerun(): Promise<StorageFault | undefined> {
+    if (this.options.dataDir !== undefined) return undefined;
     const history = { settings: this.settings, statements: this.history };
-    return (
-      checkDisk(due, killed, disk, this.isVacuumed) ?? checkLoads(checksNeeding('rerun'), history)
-    );
+    return checkLoads(checksNeeding('rerun'), history);
   }
 
   private remember<T extends Outcome | undefined>(statement: Statement, outcome: T): T {

@@ -180,6 +180,6 @@ async function attempt(
 /** The check after a recovery stays: in a replay, its finding would come first. */
 function withoutLastStorageCheck(target: Target): Target {
   return intercepted(target, async (call, method, [when]) =>
-    method === 'checkStorage' && when === 'end' ? undefined : call(),
+    method === 'checkByRerun' || (method === 'checkStorage' && when === 'end') ? undefined : call(),
   );
 }

@@ -74,19 +74,24 @@ export class Cluster {
 
   /** `choices` are further flags for initdb. */
   initialise(choices: readonly string[] = []): void {
-    for (const { path } of [this.directory, this.socketDirectory]) this.giveToServer(path);
+    this.giveDirectories();
     const flags = ['-N', '-U', this.address.user, '-A', 'trust', '-E', 'UTF8', '--locale=C'];
     flags.push(...choices);
     // With a relative path, an initdb that outlives us cannot make the directory again.
     outputOf(join(this.binDir, 'initdb'), [...flags, '-D', 'data'], this.spawnOptions);
   }
 
+  /** In place of `initialise`. The template must be shut down. */
+  initialiseFrom(template: Cluster, withWal = true): void {
+    this.giveDirectories();
+    this.copyDirectory(template.dataDir, this.dataDir, withWal);
+  }
+
   /** A copy of this cluster, which must be shut down, without its WAL. */
   copy(): Cluster {
     const twin = new Cluster(this.binDir, this.timeoutMs);
-    for (const { path } of [twin.directory, twin.socketDirectory]) twin.giveToServer(path);
     for (const warning of this.accountedFor) twin.accountedFor.add(warning);
-    twin.copyDirectory(this.dataDir, twin.dataDir);
+    twin.initialiseFrom(this, false);
     return twin;
   }
 
@@ -172,19 +177,23 @@ export class Cluster {
     return COPY_INPUT;
   }
 
+  private giveDirectories(): void {
+    for (const { path } of [this.directory, this.socketDirectory]) this.giveToServer(path);
+  }
+
   /** A link is a tablespace's, which gets a directory of its own. */
-  private copyDirectory(from: string, to: string): void {
+  private copyDirectory(from: string, to: string, withWal: boolean): void {
     mkdirSync(to, { mode: 0o700 });
     this.giveToServer(to);
     for (const entry of readdirSync(from, { withFileTypes: true })) {
       const [source, target] = [join(from, entry.name), join(to, entry.name)];
       if (entry.isSymbolicLink()) {
         const tablespace = join(this.socketDirectory.path, entry.name);
-        this.copyDirectory(source, tablespace);
+        this.copyDirectory(source, tablespace, withWal);
         symlinkSync(tablespace, target);
       } else if (entry.isDirectory()) {
-        this.copyDirectory(source, target);
-      } else if (!WAL_SEGMENT.test(entry.name)) {
+        this.copyDirectory(source, target, withWal);
+      } else if (withWal || !WAL_SEGMENT.test(entry.name)) {
         copyFileSync(source, target);
         this.giveToServer(target);
       }

@@ -14,7 +14,6 @@ import { type ConfiguredSql, type InsertRecords, TargetUnavailable } from '../..
 import { messageOf } from '../../../core/text.js';
 import type { Configuration } from '../../configuration/load.js';
 import { DEFAULT_TIMEOUT_MS } from '../../subject.js';
-import { signalProcess } from '../../watchdog.js';
 import type { Connection, Sending } from '../client/connection.js';
 import { type NameGuard, nameGuardOf } from '../client/foreign-names.js';
 import { TOOL_SCHEMA } from '../client/provisions.js';
@@ -24,6 +23,7 @@ import { runSetUp } from '../client/set-up.js';
 import type { Host } from '../schema/host.js';
 import { Cluster } from './cluster.js';
 import { lackedWalCompression, provide, withWalCompressionOtherThan } from './features.js';
+import { hurried } from './hurry.js';
 import { InsertCounter, installCounter } from './insert-records.js';
 import { type Installation, extensionsOf } from './installation.js';
 import { interrupt } from './interrupt.js';
@@ -31,13 +31,13 @@ import type { JournalLibrary } from './power-loss/library.js';
 import { lostWrites } from './power-loss/lost-writes.js';
 import { ServerMachine } from './power-loss/machine.js';
 import { type ClusterSettings, SET_UP_SCHEMA, TRACE_SCHEMA, clusterSettings } from './settings.js';
+import { Templates } from './templates.js';
 import { Witnesses } from './witnesses.js';
 
 /** However short the statement timeout is, a start or a set-up script gets this long. */
 const MIN_START_TIMEOUT_MS = 30_000;
 /** Dropped tables leave dead rows in the catalogs. */
 const TRACES_PER_VACUUM = 50;
-const WAKE_INTERVAL_MS = 2;
 
 const TOO_MANY_CONNECTIONS = '53300';
 
@@ -65,6 +65,7 @@ export class PostgresTarget implements SimulatedTarget {
     examine: (reads) => this.examine(reads),
   });
   private readonly witnesses: Witnesses;
+  private readonly templates: Templates;
   private readonly counter: InsertCounter | undefined;
   private readonly frozenLoads = new FrozenLoads();
   private readonly sessions: Sessions;
@@ -83,6 +84,7 @@ export class PostgresTarget implements SimulatedTarget {
     const heapTables = (configuration?.accessMethod ?? 'heap') === 'heap';
     this.release = installation.release;
     this.witnesses = new Witnesses(this.release);
+    this.templates = new Templates(installation.binDir);
     this.build = { release: this.release, heapTables, hasExtension: extensionsOf(installation) };
     this.lackedWalCompression = lackedWalCompression(installation);
     this.counter = probed ? new InsertCounter() : undefined;
@@ -138,12 +140,12 @@ export class PostgresTarget implements SimulatedTarget {
     this.sessions.tableSql?.startTrace(settings);
     this.frozenLoads.fault = undefined;
     this.witnessed = nothingWitnessed();
-    if (!isDeepStrictEqual(this.settings.initdb, next.initdb)) await this.close();
+    if (!isDeepStrictEqual(this.settings.initdb, next.initdb)) await this.removeCluster();
     try {
       if (this.cluster) return await this.reuse(this.cluster, next);
     } catch (error) {
       // The last trace was cut short, and has left the cluster unfit. That is no finding of this one.
-      await this.close();
+      await this.removeCluster();
       if (error instanceof TargetUnavailable) throw error;
     }
     this.settings = next;
@@ -154,8 +156,12 @@ export class PostgresTarget implements SimulatedTarget {
     this.refuseForeignNames(statement);
     return this.monitored(async () => {
       const connection = await this.sessions.connection();
-      const answer = this.sessions.execute(statement, sending);
-      return statement.kind === 'checkpoint' ? this.awaitCheckpoint(connection, answer) : answer;
+      return hurried(
+        connection,
+        statement,
+        this.release,
+        this.sessions.execute(statement, sending),
+      );
     });
   }
 
@@ -222,6 +228,11 @@ export class PostgresTarget implements SimulatedTarget {
   }
 
   async close(): Promise<void> {
+    await this.removeCluster();
+    await this.templates.remove();
+  }
+
+  private async removeCluster(): Promise<void> {
     const { cluster } = this;
     this.cluster = undefined;
     this.machine.forget();
@@ -281,7 +292,7 @@ export class PostgresTarget implements SimulatedTarget {
     const timeoutMs = Math.max(this.settings.answerTimeoutMs, MIN_START_TIMEOUT_MS);
     try {
       const cluster = (this.cluster = new Cluster(this.installation.binDir, timeoutMs));
-      cluster.initialise(this.settings.initdb);
+      await this.templates.initialise(cluster, this.settings.initdb);
       await cluster.start(this.settings.server);
       // A trace's session may name things that are yet to be set up.
       const connection = await cluster.connect([], timeoutMs);
@@ -300,7 +311,7 @@ export class PostgresTarget implements SimulatedTarget {
       cluster.postmaster.log.clear();
     } catch (cause) {
       const reason = [messageOf(cause), ...(this.cluster?.logLines ?? [])].join('; ');
-      await this.close();
+      await this.removeCluster();
       if (cause instanceof InputError) throw cause;
       throw new TargetUnavailable(`PostgreSQL did not start: ${reason}`, { cause });
     }
@@ -342,22 +353,11 @@ export class PostgresTarget implements SimulatedTarget {
     const writer = await this.sessions.connection();
     if (++this.cleanUps % TRACES_PER_VACUUM === 0) await writer.run('VACUUM');
     // Recovery then replays one trace's WAL and no other's, so a finding repeats on a new cluster.
-    await this.awaitCheckpoint(writer, writer.run('CHECKPOINT'));
+    await hurried(writer, { kind: 'checkpoint' }, this.release, writer.run('CHECKPOINT'));
     this.sessions.throwIfWarned();
     await this.witnesses.awaitCleanUp();
     // Some leaks show only in the log, as a backend exits. Each must fall to its own trace.
     await this.sessions.close();
-  }
-
-  /**
-   * Before release 12, a backend polls for the end of its CHECKPOINT in sleeps of 100 ms, and every
-   * trace has one. SIGUSR1 ends a sleep and asks for nothing else. On 10.6 that brings a CHECKPOINT
-   * from 102 ms to 4 ms. On 12.2 and 15 it takes 1.4 ms or less without.
-   */
-  private async awaitCheckpoint<T>({ backendPid }: Connection, answer: Promise<T>): Promise<T> {
-    if (this.release >= 12) return answer;
-    const timer = setInterval(() => signalProcess(backendPid, 'SIGUSR1'), WAKE_INTERVAL_MS);
-    return answer.finally(() => clearInterval(timer));
   }
 
   /** After any failure the cluster cannot be trusted. It is removed, and its log joins the finding. */
@@ -371,7 +371,7 @@ export class PostgresTarget implements SimulatedTarget {
       return result;
     } catch (cause) {
       const failure = await (this.cluster ?? cluster).postmaster.diagnose(cause);
-      await this.close();
+      await this.removeCluster();
       throw failure;
     }
   }

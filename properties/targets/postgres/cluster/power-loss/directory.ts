@@ -2,7 +2,7 @@
 // prettier-ignore
 import {
   type BigIntStats, chownSync, closeSync, ftruncateSync, mkdirSync, openSync, readFileSync,
-  readdirSync, rmSync, statSync, writeSync,
+  readSync, readdirSync, rmSync, statSync, writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
 import { SimulatedFile } from '../../../../../impl/disk/simulated-file.js';
@@ -50,7 +50,7 @@ export class DataDirectory {
       if (file === undefined) return !stats.isDirectory();
       const old = known.get(path);
       if (old?.ino === stats.ino && old.ctimeNs === stats.ctimeNs) return false;
-      return !readFileSync(join(this.root, path)).equals(bytesOf(file));
+      return Number(stats.size) !== file.sizeBytes || !holds(join(this.root, path), file);
     };
     return [...new Set([...found.keys(), ...files.entries.keys()])].find(differs);
   }
@@ -86,6 +86,23 @@ export class DataDirectory {
       if (stats.isDirectory()) this.list(`${path}/`, found);
     }
     return found;
+  }
+}
+
+/** A segment of WAL is compared at each recovery, and new memory for all of it would cost most. */
+const [STORED, RECORDED] = [Buffer.alloc(2 ** 18), Buffer.alloc(2 ** 18)];
+
+function holds(path: string, file: SimulatedFile): boolean {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (let position = 0; position < file.sizeBytes; position += STORED.length) {
+      const storedBytes = readSync(descriptor, STORED, { position });
+      const recordedBytes = file.read(position, RECORDED);
+      if (STORED.compare(RECORDED, 0, recordedBytes, 0, storedBytes) !== 0) return false;
+    }
+    return true;
+  } finally {
+    closeSync(descriptor);
   }
 }
 
