@@ -26,6 +26,7 @@ import {
 import { ofTrueSnapshots, portablePossibilitiesOf } from './judging/portable.js';
 import { type Possibilities, possibilitiesOf } from './judging/possibilities.js';
 import { HAZARDS, type Verdict, agrees } from './judging/verdict.js';
+import { eventsOf } from './rules/events.js';
 import { lastPartOf } from './rules/open-copy.js';
 import { type Database, type Sequence, spellPosition } from './state/database.js';
 import {
@@ -47,6 +48,8 @@ export interface Prediction {
   readonly outcome: Outcome;
   /** Why the statement has no one right answer, if it has none. */
   readonly hazard?: string | undefined;
+  /** How often the statement has counted rows. */
+  readonly counts?: () => number;
   /** Where `observed` is right too, the model adopts it. Call it before the next statement. */
   judge(observed: Outcome): Verdict;
 }
@@ -149,7 +152,8 @@ export class Model {
 
   /** Throws Unsupported, and changes nothing, if the statement is outside the language. */
   execute(statement: Statement): Prediction {
-    const { all, hazard, mayAlsoGive, ofEveryOrder, ifRefused } = this.possibilities(statement);
+    const { all, events, hazard, mayAlsoGive, ofEveryOrder, ifRefused } =
+      this.possibilities(statement);
     this.state = all[0]!.state;
     this.positionsAreSure &&= !hazard && all.every(({ answer }) => answer.outcome.kind !== 'error');
     // These may bring other sequences into sight.
@@ -158,6 +162,7 @@ export class Model {
     return {
       outcome: all[0]!.answer.outcome,
       hazard,
+      counts: () => eventsOf(events, 'counted').length,
       judge: (observed) => {
         const complete = ofEveryOrder();
         const matches = (complete ?? all).filter(({ answer }) => agrees(answer, observed));

@@ -748,8 +748,9 @@ export function typesWithout(lacked: readonly Feature[]): TypeName[] {
 export function withheld({ without = [], release = Infinity }: Profile): Feature[] {
   const isWithheld = (feature: Feature): boolean => {
     const { since = 0, requires = [] } = FEATURE_TABLE[feature];
-    const needed = [requires, wholeOf(feature) ?? []].flat();
-    return without.includes(feature) || release < since || needed.some(isWithheld);
+    const whole = wholeOf(feature);
+    if (without.includes(feature) || release < since) return true;
+    return requires.some(isWithheld) || (whole !== undefined && isWithheld(whole));
   };
   return ALL_FEATURES.filter(isWithheld);
 }

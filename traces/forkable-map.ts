@@ -55,11 +55,13 @@ export class ForkableMap<K, V extends {}> {
 
   /** The keys that the two do not agree on. It is quick between a map and a recent fork of it. */
   keysChangedSince(before: ForkableMap<K, V>): K[] {
-    const sources = [this, before].flatMap((map) =>
-      this.base === before.base ? [map.changes] : [map.base, map.changes],
-    );
-    const keys = new Set(sources.flatMap((source) => [...source.keys()]));
-    return [...keys].filter((key) => this.get(key) !== before.get(key));
+    const changed = new Set<K>();
+    for (const { base, changes } of [this, before]) {
+      for (const source of this.base === before.base ? [changes] : [base, changes]) {
+        for (const key of source.keys()) if (this.get(key) !== before.get(key)) changed.add(key);
+      }
+    }
+    return [...changed];
   }
 
   keys(): MapIterator<K> {

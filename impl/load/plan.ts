@@ -11,7 +11,7 @@
  */
 import type { Table } from '../../traces/binder/catalog.js';
 import type { Load } from '../../traces/binder/plan.js';
-import { type Scalar, partsOf, seesOwnRows } from '../../traces/expressions/scalar.js';
+import { type Scalar, partsOfAll, seesOwnRows } from '../../traces/expressions/scalar.js';
 import type { DEFAULT_SETTINGS, Settings, Strategy } from '../../traces/language/settings.js';
 import { triggersOf } from '../triggers/table-triggers.js';
 import type { Work } from '../work.js';
@@ -86,7 +86,7 @@ function reasonInExpressions(load: Load): Reason | undefined {
 export function mayReadAhead(load: Load, plan: LoadPlan, firesEarly: () => boolean): boolean {
   const scalars = rowScalars(load);
   if (scalars.some(seesOwnRows)) return false;
-  const draws = scalars.flatMap(partsOf).some(({ kind }) => kind === 'nextval');
+  const draws = partsOfAll(scalars).some(({ kind }) => kind === 'nextval');
   return !draws || (plan.method !== 'single' && !firesEarly());
 }
 

@@ -18,6 +18,7 @@ import {
   type Scalar,
   constant,
   partsOf,
+  partsOfAll,
   positionsRead,
   seesOwnRows,
 } from '../../traces/expressions/scalar.js';
@@ -87,9 +88,9 @@ function errorsOfOperands({ query, input, environment }: EventOf<'filtered'>): S
 /** A server may work out a part that reads no column just once, for an estimate or ahead of the scan. */
 function errorsWithoutRow({ query, environment }: EventOf<'filtered'>): SqlError[] {
   const extremes = findsExtremes(query) ? query.aggregates.map(({ argument }) => argument) : [];
-  const parts = [...extremes, ...(query.where ? [query.where] : [])]
-    .flatMap(partsOf)
-    .filter((part) => 'args' in part && isRepeatable(part) && positionsRead([part]).length === 0);
+  const parts = partsOfAll([...extremes, ...(query.where ? [query.where] : [])]).filter(
+    (part) => 'args' in part && isRepeatable(part) && positionsRead([part]).length === 0,
+  );
   return errorsOf(parts, (part) => evaluate(part, [], environment));
 }
 

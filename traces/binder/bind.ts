@@ -5,7 +5,7 @@
  */
 import { SqlError, Unsupported, orError } from '../errors.js';
 import { fold, openSubqueries } from '../expressions/fold.js';
-import { type Query, partsOf, seesOwnRows } from '../expressions/scalar.js';
+import { type Query, partsOfAll, seesOwnRows } from '../expressions/scalar.js';
 import { type Command, type OperationOf, type Statement, isWriter } from '../language/operation.js';
 import { relationsIn } from '../language/names.js';
 import type { Select } from '../language/select.js';
@@ -226,11 +226,9 @@ function bindRead(catalog: Catalog, select: Select): Step[] {
 /** The planner locks no partition that a WHERE rules out, and a function none until it is called. */
 function scannedWhole(catalog: Catalog, { from, where, outputs }: Query): string[] {
   const own = from.kind === 'table' && !where ? familyOf(catalog, from.table) : [];
-  const counted = outputs
-    .flatMap(partsOf)
-    .flatMap((part) =>
-      part.kind === 'rowCount' && !part.volatile ? scannedWhole(catalog, part.query) : [],
-    );
+  const counted = partsOfAll(outputs).flatMap((part) =>
+    part.kind === 'rowCount' && !part.volatile ? scannedWhole(catalog, part.query) : [],
+  );
   return [...own.flatMap((each) => [each.name, backingOf(catalog, each).name]), ...counted];
 }
 

@@ -66,12 +66,14 @@ export function withTables(
 }
 
 function namesIn(table: Table | undefined): Set<string> {
-  if (table === undefined) return new Set();
-  const owned = [...table.indexes, ...table.sequences, ...table.checks].map(({ name }) => name);
-  const drawn = table.columns.flatMap(({ sequence }) => sequence ?? []);
-  const read = table.view ? tablesReadBy(table.view.query) : (table.foreign?.table ?? []);
-  const keyed = table.foreignKeys?.flatMap((key) => [key.name, key.table]) ?? [];
-  return new Set([owned, drawn, read, keyed].flat());
+  const names = new Set<string>();
+  if (table === undefined) return names;
+  for (const { name } of [...table.indexes, ...table.sequences, ...table.checks]) names.add(name);
+  for (const { sequence } of table.columns) if (sequence !== undefined) names.add(sequence);
+  if (table.view) for (const name of tablesReadBy(table.view.query)) names.add(name);
+  if (table.foreign) names.add(table.foreign.table);
+  for (const key of table.foreignKeys ?? []) names.add(key.name).add(key.table);
+  return names;
 }
 
 export function tablesReadBy(query: Select): string[] {
@@ -91,7 +93,9 @@ export function partitionsOf(catalog: Catalog, table: Table): Table[] {
 
 /** The table and all its partitions, each parent before its children. */
 export function familyOf(catalog: Catalog, table: Table): Table[] {
-  return [table, ...partitionsOf(catalog, table).flatMap((child) => familyOf(catalog, child))];
+  const family = [table];
+  for (const child of partitionsOf(catalog, table)) family.push(...familyOf(catalog, child));
+  return family;
 }
 
 /** The table's parent, and so on up. */

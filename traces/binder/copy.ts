@@ -2,7 +2,7 @@
 import { asPlainText } from '../copy-data/plain.js';
 import { SqlError, Unsupported } from '../errors.js';
 import { fold } from '../expressions/fold.js';
-import { type Scalar, partsOf, positionsRead } from '../expressions/scalar.js';
+import { type Scalar, partsOf, partsOfAll, positionsRead } from '../expressions/scalar.js';
 import { type CopyOptions, formatOf, givenOptions, markersOf } from '../language/copy.js';
 import type { Expression } from '../language/expression.js';
 import type { OperationOf } from '../language/operation.js';
@@ -58,10 +58,7 @@ export function bindCopy(context: LoadContext, copy: OperationOf<'copy'>): Load 
     ...(filter ? [filter.where] : []),
   ];
   // It would see the frozen rows of each batch so far.
-  if (
-    freeze &&
-    computed.flatMap(partsOf).some((part) => part.kind === 'rowCount' && !part.volatile)
-  )
+  if (freeze && partsOfAll(computed).some((part) => part.kind === 'rowCount' && !part.volatile))
     throw new Unsupported('a STABLE count in a COPY FREEZE');
   const source = { kind: 'copy', data, format, fields } as const;
   return { kind: 'load', statement: 'copy', table, source, columns, freeze, ...filter };

@@ -1,7 +1,7 @@
 /** Resolves the names and types in an expression. Constants are folded later, as in PostgreSQL. */
 import { isDeepStrictEqual } from 'node:util';
 import { SqlError, Unsupported } from '../errors.js';
-import { type Scalar, constant, partsOf } from '../expressions/scalar.js';
+import { type Scalar, constant, partsOf, partsOfAll } from '../expressions/scalar.js';
 import {
   type Expression,
   type Operator,
@@ -146,7 +146,7 @@ export function derivesCollation(catalog: Catalog, select: Select): boolean {
 
 /** A `name` is collated as "C" and other strings by the default. A value made from one kind keeps its collation as the other. */
 export function mixesCollations(scalars: readonly Scalar[]): boolean {
-  const types = scalars.flatMap(partsOf).map(({ type }) => type.name);
+  const types = partsOfAll(scalars).map(({ type }) => type.name);
   return types.includes('name') && (types.includes('text') || types.includes('varchar'));
 }
 

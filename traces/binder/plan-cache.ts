@@ -11,7 +11,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SqlError, Unsupported, orError } from '../errors.js';
 import { dependsOnDateStyle } from '../expressions/fold.js';
-import { type Scalar, partsOf } from '../expressions/scalar.js';
+import { type Scalar, partsOfAll } from '../expressions/scalar.js';
 import type { ForkableMap } from '../forkable-map.js';
 import { type Expression, subexpressions } from '../language/expression.js';
 import type { Instruction } from '../language/routine.js';
@@ -72,11 +72,9 @@ export function plannerOf<T>(statement: TriggerStatement<T>): Planner<T> {
 
   /** How many of its parts no folding can evaluate. */
   const unfoldableIn = (plan: T): number =>
-    scalarsOf(plan)
-      .flatMap(partsOf)
-      .filter(
-        (part) => part.kind === 'column' || part.kind === 'rowCount' || dependsOnDateStyle(part),
-      ).length;
+    partsOfAll(scalarsOf(plan)).filter(
+      (part) => part.kind === 'column' || part.kind === 'rowCount' || dependsOnDateStyle(part),
+    ).length;
   let queryVaries: boolean | undefined;
   /** An expression that reads no table has only its generic plan, unless making that has failed. */
   const mayVary = (plan: Attempt<T>): boolean =>

@@ -1,7 +1,7 @@
 import { SqlError } from '../errors.js';
 import { isArray, isString, isTemporal } from '../values/type.js';
 import { NO_DATABASE, compile } from './compile.js';
-import { type Scalar, constant, partsOf } from './scalar.js';
+import { type Scalar, constant, partsOf, partsOfAll } from './scalar.js';
 
 /**
  * Evaluates the constant parts of a scalar, as PostgreSQL's planner does. This is visible: an error
@@ -45,7 +45,7 @@ export function estimate(scalar: Scalar): void {
 
 /** The subqueries that folding has left are planned, and their tables opened, before any row. */
 export function openSubqueries(scalars: readonly Scalar[]): void {
-  for (const part of scalars.flatMap(partsOf)) {
+  for (const part of partsOfAll(scalars)) {
     if (part.kind === 'rowCount' && part.failsWhenOpened) throw new SqlError(part.failsWhenOpened);
   }
 }

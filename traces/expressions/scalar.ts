@@ -67,13 +67,21 @@ export function constant(type: SqlType, value: Value): Scalar {
 
 /** The scalar and everything inside it. */
 export function partsOf(scalar: Scalar): Scalar[] {
-  return 'args' in scalar ? [scalar, ...scalar.args.flatMap(partsOf)] : [scalar];
+  return partsOfAll([scalar]);
+}
+
+export function partsOfAll(scalars: readonly Scalar[], parts: Scalar[] = []): Scalar[] {
+  for (const scalar of scalars) {
+    parts.push(scalar);
+    if ('args' in scalar) partsOfAll(scalar.args, parts);
+  }
+  return parts;
 }
 
 /** The row positions that these scalars read. A caller need not fill in the others. */
 export function positionsRead(scalars: readonly Scalar[]): number[] {
-  const parts = scalars.flatMap(partsOf);
-  return [...new Set(parts.flatMap((part) => (part.kind === 'column' ? [part.position] : [])))];
+  const columns = partsOfAll(scalars).filter((part) => part.kind === 'column');
+  return [...new Set(columns.map(({ position }) => position))];
 }
 
 /**

@@ -29,7 +29,11 @@ export interface Oracle {
   readonly status: 'idle' | 'open' | 'failed';
   readonly savepoints: readonly string[];
   fork(): Oracle;
-  execute(statement: Statement): { outcome: Outcome; hazard?: string | undefined };
+  execute(statement: Statement): {
+    outcome: Outcome;
+    hazard?: string | undefined;
+    counts?: () => number;
+  };
   crash(): void;
 }
 
@@ -49,6 +53,8 @@ const AWKWARD_NAMES = [
 const ATTEMPTS = 4;
 /** A table that is loaded from itself again and again would otherwise grow without end. */
 const MAX_LOAD_ROWS = 5000;
+/** A load that counts its table for each row takes quadratic time. So many counts still pass a full batch. */
+const MAX_COUNTS = 1500;
 
 /** Class 42 blames the statement itself, such as its names or types, whatever the rows. */
 function isBadStatement(outcome: Outcome): boolean {
@@ -179,11 +185,12 @@ export class Draft {
     if (needsAny(statement, this.withheld)) return false;
     const tried = this.tryOut(statement);
     if (tried === undefined) return false;
-    const { outcome, hazard, trial } = tried;
+    const { outcome, hazard, counts, trial } = tried;
     if (hazard !== undefined) this.hazardsMet.push(hazard);
     if (hazard !== undefined || !wanted(outcome)) return false;
     if (isBadStatement(outcome) && this.withheld.includes('badStatements')) return false;
     if (outcome.kind === 'count' && outcome.count > MAX_LOAD_ROWS) return false;
+    if ((counts?.() ?? 0) > MAX_COUNTS) return false;
     // A query can give a column a type that it nowhere names.
     const made = statement.kind === 'createTableAs' && trial.catalog.tables.get(statement.table);
     if (made && made.columns.some(({ type }) => !this.types.includes(type.name))) return false;

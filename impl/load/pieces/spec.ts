@@ -1,7 +1,7 @@
 /** All that it takes to turn a load's input into tuples, as plain data that a thread can be sent. */
 import { type Catalog, type Table, hasStorage, leavesOf } from '../../../traces/binder/catalog.js';
 import type { Load } from '../../../traces/binder/plan.js';
-import { type Query, partsOf } from '../../../traces/expressions/scalar.js';
+import { type Query, partsOfAll } from '../../../traces/expressions/scalar.js';
 import type { CopyLayout } from '../../copy/rows.js';
 import type { RowSource } from '../../query/source.js';
 import { rowScalars } from '../plan.js';
@@ -27,9 +27,9 @@ export function specFor(catalog: Catalog, load: Load): PieceSpec | undefined {
   const { table, columns, where } = load;
   const input = inputOf(catalog, load);
   if (input === undefined) return undefined;
-  const reachesOut = rowScalars(load)
-    .flatMap(partsOf)
-    .some(({ kind }) => kind === 'nextval' || kind === 'rowCount' || kind === 'new');
+  const reachesOut = partsOfAll(rowScalars(load)).some(
+    ({ kind }) => kind === 'nextval' || kind === 'rowCount' || kind === 'new',
+  );
   return reachesOut ? undefined : { table, columns, where, input };
 }
 
