@@ -3,40 +3,75 @@
  * lies, which never takes more room than its text. Every other field goes to its input function.
  */
 import { SqlError } from '../../traces/errors.js';
-import { DAY_MICROS, daysInMonth, daysOf } from '../../traces/values/calendar.js';
+import * as calendar from '../../traces/values/calendar.js';
 import { MAX_NAME_BYTES } from '../../traces/values/characters.js';
-import type { SqlType } from '../../traces/values/type.js';
-import { writeWord } from '../tuple/format.js';
-import { NOT_PLAIN, highWord, plainInteger, storeLongInteger } from './integers.js';
+import type { SqlType, TypeName } from '../../traces/values/type.js';
+import * as format from '../tuple/format.js';
+import * as integers from './integers.js';
 import { HEX_DIGIT } from './text.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { DAY_MICROS, daysInMonth, daysOf } = calendar;
+const { writeWord } = format;
+const { NOT_PLAIN, highWord, plainInteger, storeInteger } = integers;
 
 const SPACE = 0x20;
 const BACKSLASH = 0x5c;
 const LOWER_X = 0x78;
-const INT8_BYTES = 8;
 
 /** The field is untouched, and the type's input function has to read it. */
 export const UNUSUAL = -1;
 
 /** Returns where the stored form ends, or `UNUSUAL`. It starts where the field does. */
-export function convertField(type: SqlType, bytes: Buffer, start: number, end: number): number {
+export function convertField(
+  type: SqlType,
+  widthBytes: number,
+  bytes: Buffer,
+  start: number,
+  end: number,
+): number {
   switch (type.name) {
     case 'text':
       return end;
-    case 'timestamp':
-      return storeTimestamp(bytes, start, end) ? start + INT8_BYTES : UNUSUAL;
-    case 'int8':
-      return storeLongInteger(bytes, start, end) ? start + INT8_BYTES : UNUSUAL;
     case 'varchar':
       return type.length === undefined ? end : varcharEnd(bytes, start, end, type.length);
     case 'name':
       return nameEnd(bytes, start, end);
     case 'bytea':
       return storeBytea(bytes, start, end);
+    default: {
+      const fits = end - start >= widthBytes;
+      return fits && storeFixed(type.name, bytes, start, end, bytes, start)
+        ? start + widthBytes
+        : UNUSUAL;
+    }
+  }
+}
+
+/** For a type of fixed width. It reads the whole field before it writes, and writes nothing if that is unusual. */
+export function storeFixed(
+  type: TypeName,
+  bytes: Buffer,
+  start: number,
+  end: number,
+  out: Buffer,
+  at: number,
+): boolean {
+  switch (type) {
+    case 'timestamp':
+      return storeTimestamp(bytes, start, end, out, at);
+    case 'date':
+      return storeDate(bytes, start, end, out, at);
     case 'bool':
-      return storeBoolean(bytes, start, end);
+      return storeBoolean(bytes, start, end, out, at);
+    case 'int8':
+      return storeInteger(bytes, start, end, out, at, 8);
+    case 'int4':
+      return storeInteger(bytes, start, end, out, at, 4);
+    case 'int2':
+      return storeInteger(bytes, start, end, out, at, 2);
     default:
-      return UNUSUAL;
+      return false;
   }
 }
 
@@ -81,14 +116,14 @@ function storeBytea(bytes: Buffer, start: number, end: number): number {
 const TRUE_WORDS = ['t', 'true', '1', 'y', 'yes', 'on'];
 const FALSE_WORDS = ['f', 'false', '0', 'n', 'no', 'off'];
 
-function storeBoolean(bytes: Buffer, start: number, end: number): number {
+function storeBoolean(bytes: Buffer, start: number, end: number, out: Buffer, at: number): boolean {
   for (let i = 0; i < TRUE_WORDS.length; i++) {
     const isTrue = spells(TRUE_WORDS[i]!, bytes, start, end);
     if (!isTrue && !spells(FALSE_WORDS[i]!, bytes, start, end)) continue;
-    bytes[start] = isTrue ? 1 : 0;
-    return start + 1;
+    out[at] = isTrue ? 1 : 0;
+    return true;
   }
-  return UNUSUAL;
+  return false;
 }
 
 function spells(word: string, bytes: Buffer, start: number, end: number): boolean {
@@ -107,47 +142,62 @@ const DOT = 0x2e;
 const COLON = 0x3a;
 const UPPER_T = 0x54;
 
+const DATE_BYTES = 'YYYY-MM-DD'.length;
 const WHOLE_SECONDS_BYTES = 'YYYY-MM-DD hh:mm:ss'.length;
 /** By the number of digits after the dot. */
 const FRACTION_MICROS = [0, 100_000, 10_000, 1000, 100, 10, 1];
 const DAY_MICROS_LOW_WORD = DAY_MICROS | 0;
 
-/**
- * Replaces an ordinary `YYYY-MM-DD hh:mm:ss.ffffff` with its stored form, which as a value would be
- * an allocation. It leaves all else, errors included, untouched for the input function.
- */
-function storeTimestamp(bytes: Buffer, start: number, end: number): boolean {
-  const dot = start + WHOLE_SECONDS_BYTES;
-  const isShaped =
-    (end === dot || (end > dot && end - dot <= FRACTION_MICROS.length && bytes[dot] === DOT)) &&
-    bytes[start + 4] === DASH &&
-    bytes[start + 7] === DASH &&
-    (bytes[start + 10] === SPACE || bytes[start + 10] === UPPER_T) &&
-    bytes[start + 13] === COLON &&
-    bytes[start + 16] === COLON;
-  if (!isShaped) return false;
+/** No date of four digits is so far from the year 2000. */
+const NO_DAY = 2 ** 29;
 
+/** The day of an ordinary `YYYY-MM-DD`, or `NO_DAY`. */
+function dayAt(bytes: Buffer, start: number): number {
+  if (bytes[start + 4] !== DASH || bytes[start + 7] !== DASH) return NO_DAY;
   const century = twoDigits(bytes, start);
   const ofCentury = twoDigits(bytes, start + 2);
   const year = (century | ofCentury) < 0 ? NOT_PLAIN : 100 * century + ofCentury;
   const month = twoDigits(bytes, start + 5);
   const day = twoDigits(bytes, start + 8);
+  const exists = year >= 1 && month >= 1 && month <= 12 && day >= 1;
+  return exists && day <= daysInMonth(year, month) ? daysOf(year, month, day) : NO_DAY;
+}
+
+function storeDate(bytes: Buffer, start: number, end: number, out: Buffer, at: number): boolean {
+  const days = end - start === DATE_BYTES ? dayAt(bytes, start) : NO_DAY;
+  if (days !== NO_DAY) writeWord(out, at, days);
+  return days !== NO_DAY;
+}
+
+/** An ordinary `YYYY-MM-DD hh:mm:ss.ffffff`, which as a value would be an allocation. */
+function storeTimestamp(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  out: Buffer,
+  at: number,
+): boolean {
+  const dot = start + WHOLE_SECONDS_BYTES;
+  const isShaped =
+    (end === dot || (end > dot && end - dot <= FRACTION_MICROS.length && bytes[dot] === DOT)) &&
+    (bytes[start + 10] === SPACE || bytes[start + 10] === UPPER_T) &&
+    bytes[start + 13] === COLON &&
+    bytes[start + 16] === COLON;
+  if (!isShaped) return false;
+
+  const days = dayAt(bytes, start);
   const hour = twoDigits(bytes, start + 11);
   const minute = twoDigits(bytes, start + 14);
   const second = twoDigits(bytes, start + 17);
   const fraction = end === dot ? 0 : plainInteger(bytes, dot + 1, end);
-  if (year < 1 || month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month))
-    return false;
-  if ((hour | minute | second | fraction) < 0 || hour > 23 || minute > 59 || second > 59) {
-    return false;
-  }
+  if (days === NO_DAY || (hour | minute | second | fraction) < 0) return false;
+  if (hour > 23 || minute > 59 || second > 59) return false;
 
-  const days = daysOf(year, month, day);
   const seconds = (hour * 60 + minute) * 60 + second;
   const micros = end === dot ? 0 : fraction * FRACTION_MICROS[end - dot - 1]!;
   const low = (Math.imul(days, DAY_MICROS_LOW_WORD) + Math.imul(seconds, 1e6) + micros) | 0;
-  writeWord(bytes, start, low);
-  writeWord(bytes, start + 4, highWord(days * DAY_MICROS + seconds * 1e6 + micros, low));
+  writeWord(out, at, low);
+  writeWord(out, at + 4, highWord(days * DAY_MICROS + seconds * 1e6 + micros, low));
   return true;
 }
 

@@ -24,18 +24,29 @@ export function plainInteger(bytes: Buffer, start: number, end: number): number 
   return start < end ? value : NOT_PLAIN;
 }
 
-/** Replaces from 10 to 18 digits with their stored int8, which as a value would be an allocation. */
-export function storeLongInteger(bytes: Buffer, start: number, end: number): boolean {
+/** Stores up to 18 digits, if they fit in the width. As a value, a long one would be an allocation. */
+export function storeInteger(
+  bytes: Buffer,
+  start: number,
+  end: number,
+  out: Buffer,
+  at: number,
+  widthBytes: number,
+): boolean {
   const sign = bytes[start] === MINUS ? -1 : 1;
   const first = sign < 0 ? start + 1 : start;
-  const middle = end - WORD_DIGITS;
-  if (middle <= first || middle - first > WORD_DIGITS) return false;
-  const billions = plainInteger(bytes, first, middle);
+  const middle = Math.max(first, end - WORD_DIGITS);
+  if (middle - first > WORD_DIGITS) return false;
+  const billions = middle === first ? 0 : plainInteger(bytes, first, middle);
   const rest = plainInteger(bytes, middle, end);
   if (billions === NOT_PLAIN || rest === NOT_PLAIN) return false;
   const low = (Math.imul(sign * billions, 1e9) + sign * rest) | 0;
-  writeWord(bytes, start, low);
-  writeWord(bytes, start + 4, highWord(sign * (billions * 1e9 + rest), low));
+  const high = highWord(sign * (billions * 1e9 + rest), low);
+  if (widthBytes < 8 && (high !== low >> 31 || (widthBytes === 2 && low !== (low << 16) >> 16)))
+    return false;
+  if (widthBytes === 2) out.writeInt16LE(low, at);
+  else writeWord(out, at, low);
+  if (widthBytes === 8) writeWord(out, at + 4, high);
   return true;
 }
 

@@ -5,13 +5,16 @@ import type { Environment } from '../../traces/expressions/scalar.js';
 import { limitField } from '../../traces/limits.js';
 import { type SqlType, type TypeName, dataTypeOf, parseDatum } from '../../traces/values/type.js';
 import type { RowSource } from '../query/source.js';
+import type { Attribute } from '../tuple/attribute.js';
 import { blamed } from '../tuple/line.js';
+import type { TupleRun } from '../tuple/run.js';
 import { Slots, UNDECODED } from '../tuple/slots.js';
 import type { ChunkSupply } from './chunks.js';
 import { UNUSUAL, convertField } from './convert.js';
 import * as integers from './integers.js';
 import { CsvTokenizer } from './csv.js';
 import * as markers from './fields.js';
+import { PlainLines, hasPlainLines } from './plain-lines.js';
 import { TextTokenizer } from './text.js';
 import type { Tokenizer } from './tokenizer.js';
 
@@ -52,6 +55,9 @@ export class CopyRows implements RowSource {
   private readonly defaults: readonly (Evaluator | undefined)[];
   private readonly forces: boolean;
   private mustMatchHeader: boolean;
+  private readonly format: CopyFormat;
+  private readonly mayBePlain: boolean;
+  private plainLines: PlainLines | undefined = undefined;
 
   /** Defaults are evaluated in `environment`. */
   constructor(
@@ -67,6 +73,8 @@ export class CopyRows implements RowSource {
     this.defaults = fields.map((field) => field.default && compile(field.default));
     this.forces = (format.forceNull ?? format.forceNotNull) !== undefined;
     this.mustMatchHeader = format.header && format.headerMatch === true;
+    this.format = format;
+    this.mayBePlain = hasPlainLines(format, types);
     this.row = new Slots(types.map(dataTypeOf));
     this.safeDigits = types.map(({ name }) => SAFE_DIGITS[name] ?? 0);
   }
@@ -77,6 +85,12 @@ export class CopyRows implements RowSource {
     const chunk = this.chunks.read(this.tokenizer.unusedBytes);
     if (chunk !== undefined) this.tokenizer.begin(chunk.bytes, chunk.isLast);
     return chunk !== undefined;
+  }
+
+  appendTuples(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void {
+    if (!this.mayBePlain || this.tokenizer.unusedBytes > LONG_CHUNK_BYTES) return;
+    this.plainLines ??= new PlainLines(this.format, this.types, attributes);
+    this.tokenizer.givePlainLines(this.plainLines, run, runBytes);
   }
 
   next(): boolean {
@@ -165,7 +179,13 @@ export class CopyRows implements RowSource {
 
   private convert(position: number, bytes: Buffer, start: number, end: number): void {
     const type = this.types[position]!;
-    const storedEnd = convertField(type, bytes, start, end);
+    const storedEnd = convertField(
+      type,
+      this.row.storedTypes[position]!.widthBytes,
+      bytes,
+      start,
+      end,
+    );
     if (storedEnd === UNUSUAL) this.row.assign(position, parseDatum(type, bytes, start, end));
     else this.keep(position, start, storedEnd);
   }

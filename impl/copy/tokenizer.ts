@@ -12,7 +12,9 @@ import { isUtf8 } from 'node:buffer';
 import type { CopyField, CopyFormat } from '../../traces/binder/plan.js';
 import { SqlError } from '../../traces/errors.js';
 import { validUtf8End } from '../../traces/values/characters.js';
+import type { TupleRun } from '../tuple/run.js';
 import { Fields } from './fields.js';
+import type { PlainLines } from './plain-lines.js';
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -41,6 +43,7 @@ export abstract class Tokenizer {
   protected validEnd = 0;
   protected lineStart = 0;
   private isLast = false;
+  private wholeLinesEnd = 0;
 
   constructor(format: CopyFormat, expectedFields: readonly CopyField[]) {
     this.fields = new Fields(expectedFields, format);
@@ -67,6 +70,17 @@ export abstract class Tokenizer {
     this.isLast = isLast;
     this.lineStart = 0;
     this.validEnd = validEndOf(bytes);
+    this.wholeLinesEnd = bytes.subarray(0, this.validEnd).lastIndexOf(LF) + 1;
+  }
+
+  /** Passes over the lines that `plain` can take. The first line, which shows how all end, is never one. */
+  givePlainLines(plain: PlainLines, run: TupleRun, runBytes: number): void {
+    const { bytes, lineStart: start, wholeLinesEnd: end, ending } = this;
+    if (this.finished || ending === undefined || ending === '\r') return;
+    const before = run.count;
+    const lines = { bytes, start, end, firstLine: this.line + 1, endsInCrLf: ending === '\r\n' };
+    this.lineStart = plain.append(lines, run, runBytes);
+    this.line += run.count - before;
   }
 
   /** Puts the next line in `fields`. False if the chunk holds no further whole line. */

@@ -1,8 +1,15 @@
+import { constants } from 'node:os';
+import { getSystemErrorMap } from 'node:util';
+
 /**
  * All of the engine's I/O. Paths are relative to the data directory, which is `.`, and use `/`.
  *
  * Nothing is durable until it is synced: `sync` covers a file's bytes and size, and `syncDirectory`
  * covers the names in a directory. A new file needs both.
+ *
+ * A sync that does not wait is a barrier: no later change reaches the disk before it is done, but a
+ * crash may lose it, and all that follows, until the next sync that waits. Its failure may be left to
+ * any later call.
  */
 export interface Disk {
   /** The directory as the user named it, for messages. */
@@ -21,7 +28,7 @@ export interface Disk {
   /** Replaces `to` atomically. Both lie in the same directory. */
   rename(from: string, to: string): void;
   remove(path: string): void;
-  syncDirectory(directory: string): void;
+  syncDirectory(directory: string, waits?: boolean): void;
 
   size(path: string): number;
   /** A position after which the file has only zeros. Its size will do. */
@@ -30,14 +37,14 @@ export interface Disk {
   read(path: string, position: number, chunks: readonly Uint8Array[]): number;
   /**
    * Writes the chunks end to end. A gap before `position` reads as zeros. Unless it `waits`, a write
-   * may leave its failure to the next call on the file.
+   * may leave its failure to any later call.
    */
   write(path: string, position: number, chunks: readonly Uint8Array[], waits?: boolean): void;
   /** Replaces the contents of a file of under one sector. No crash leaves a mix of old and new. */
   overwrite(path: string, bytes: Uint8Array): void;
   /** Cuts the file short, or extends it with zeros that take no space. */
   resize(path: string, sizeBytes: number): void;
-  sync(path: string): void;
+  sync(path: string, waits?: boolean): void;
 
   /** Lets go of open files, without syncing them, and of the lock. The disk stays usable. */
   close(): void;
@@ -48,6 +55,15 @@ export class DiskError extends Error {}
 
 /** The call needed room, and the file system, a quota or the limit on a file's size left none. */
 export class DiskFullError extends DiskError {}
+
+const NO_ROOM = [constants.errno.ENOSPC, constants.errno.EDQUOT, constants.errno.EFBIG];
+
+/** Node gives the system's errno negated. */
+export function errorFor(fault: string, errno: number, cause?: Error): DiskError {
+  const [code, reason] = getSystemErrorMap().get(errno) ?? [errno, 'unknown error'];
+  const Kind = NO_ROOM.includes(-errno) ? DiskFullError : DiskError;
+  return new Kind(`${fault}: ${reason} (${code})`, { cause });
+}
 
 /** Stored bytes are wrong in a way that no crash explains. The message names the file. */
 export class DamageError extends Error {}
@@ -74,14 +90,14 @@ export function failStop(disk: Disk): Disk {
     create: (path) => attempt(() => disk.create(path)),
     rename: (from, to) => attempt(() => disk.rename(from, to)),
     remove: (path) => attempt(() => disk.remove(path)),
-    syncDirectory: (directory) => attempt(() => disk.syncDirectory(directory)),
+    syncDirectory: (...args) => attempt(() => disk.syncDirectory(...args)),
     size: (path) => attempt(() => disk.size(path)),
     zerosFrom: (path) => attempt(() => disk.zerosFrom(path)),
     read: (...args) => attempt(() => disk.read(...args)),
     write: (...args) => attempt(() => disk.write(...args)),
     overwrite: (path, bytes) => attempt(() => disk.overwrite(path, bytes)),
     resize: (path, sizeBytes) => attempt(() => disk.resize(path, sizeBytes)),
-    sync: (path) => attempt(() => disk.sync(path)),
+    sync: (...args) => attempt(() => disk.sync(...args)),
     // Closing stores nothing, so it is always allowed.
     close: () => disk.close(),
   };

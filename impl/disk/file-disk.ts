@@ -1,29 +1,22 @@
 import * as fs from 'node:fs';
-import { constants } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { getSystemErrorMap } from 'node:util';
-import { type Disk, DiskError, DiskFullError } from './disk.js';
+import { type Disk, DiskFullError, errorFor } from './disk.js';
 import { type Lock, lockDirectory } from './lock.js';
-import { type Destination, awaitWrites, writeBehind } from './write-behind.js';
+import { WriteQueue } from './write-behind.js';
 
-/** With two descriptors each, this is under the 256 that some systems allow a process. */
+/** Well under the 256 that some systems allow a process. */
 const MAX_OPEN_FILES = 100;
-/** A shorter write is quicker made than handed over. */
-const MIN_BEHIND_BYTES = 2 ** 18;
-const NO_ROOM = [constants.errno.ENOSPC, constants.errno.EDQUOT, constants.errno.EFBIG];
 
 /** A disk of real files. It makes the directory if that is missing. A failed call is a `DiskError`. */
 export class FileDisk implements Disk {
   private readonly root: string;
   private readonly descriptors = new Map<string, number>();
-  /** The open files that have had a large write. */
-  private readonly behind = new Map<string, Destination>();
-  /** The errno of each file that has lost such a write. */
-  private readonly failed = new Map<string, number>();
+  private readonly queue: WriteQueue;
   private held: Lock | undefined;
 
   constructor(readonly location: string) {
     this.root = resolve(location);
+    this.queue = new WriteQueue(this.root);
     const firstMade = fs.mkdirSync(this.root, { recursive: true });
     if (firstMade === undefined) return;
     // A commit is only as durable as the names on the way to it.
@@ -41,35 +34,41 @@ export class FileDisk implements Disk {
   }
 
   list(directory: string): string[] {
+    this.queue.settle();
     return attempt('list', directory, () => fs.readdirSync(join(this.root, directory)).sort());
   }
 
   makeDirectory(path: string): void {
+    this.queue.settle();
     attempt('create', path, () => fs.mkdirSync(join(this.root, path), { recursive: true }));
   }
 
   create(path: string): void {
+    if (this.queue.take({ kind: 'create', path })) return;
     attempt('create', path, () => this.descriptor(path, fs.constants.O_CREAT));
   }
 
   rename(from: string, to: string): void {
-    this.settle(from);
+    this.queue.settle();
     this.release(from);
-    this.forget(to);
+    this.release(to);
     attempt('rename', from, () => fs.renameSync(join(this.root, from), join(this.root, to)));
   }
 
   remove(path: string): void {
-    this.forget(path);
+    this.queue.settle();
+    this.release(path);
     attempt('remove', path, () => fs.unlinkSync(join(this.root, path)));
   }
 
-  syncDirectory(directory: string): void {
+  syncDirectory(directory: string, waits = true): void {
+    if (!waits && this.queue.takeSync({ kind: 'syncDirectory', path: directory })) return;
+    this.queue.settle();
     attempt('sync', directory, () => syncDirectory(join(this.root, directory)));
   }
 
   size(path: string): number {
-    this.settle(path);
+    this.queue.settle(path);
     return attempt('read', path, () => fs.statSync(join(this.root, path)).size);
   }
 
@@ -78,15 +77,14 @@ export class FileDisk implements Disk {
   }
 
   read(path: string, position: number, chunks: readonly Uint8Array[]): number {
-    this.settle(path);
+    this.queue.settle(path);
     return attempt('read', path, () => fs.readvSync(this.descriptor(path), chunks, position));
   }
 
   write(path: string, position: number, chunks: readonly Uint8Array[], waits = false): void {
+    if (!waits && this.queue.takeWrite(path, position, chunks)) return;
+    this.queue.settle();
     const wanted = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-    const thread = wanted >= MIN_BEHIND_BYTES && !waits ? writeBehind() : undefined;
-    if (thread !== undefined) return thread.write(this.destination(path), position, chunks);
-    this.settle(path);
     const done = attempt('write', path, () =>
       fs.writevSync(this.descriptor(path), chunks, position),
     );
@@ -103,18 +101,20 @@ export class FileDisk implements Disk {
   }
 
   resize(path: string, sizeBytes: number): void {
-    this.settle(path);
+    if (this.queue.take({ kind: 'resize', path, sizeBytes })) return;
     attempt('resize', path, () => fs.ftruncateSync(this.descriptor(path), sizeBytes));
   }
 
-  sync(path: string): void {
-    this.settle(path);
+  sync(path: string, waits = true): void {
+    if (!waits && this.queue.takeSync({ kind: 'sync', path })) return;
+    this.queue.settle();
     attempt('sync', path, () => fs.fdatasyncSync(this.descriptor(path)));
   }
 
   close(): void {
     const { held } = this;
     this.held = undefined;
+    this.queue.drain();
     for (const path of this.descriptors.keys()) this.release(path);
     try {
       held?.release();
@@ -134,44 +134,7 @@ export class FileDisk implements Disk {
     return descriptor;
   }
 
-  private destination(path: string): Destination {
-    let destination = this.behind.get(path);
-    if (destination === undefined) {
-      const cached = attempt('write', path, () => this.descriptor(path));
-      const direct = openDirect(join(this.root, path)) ?? cached;
-      this.behind.set(path, (destination = { cached, direct, ticket: 0, errno: undefined }));
-    }
-    if (destination.errno !== undefined) this.settle(path);
-    return destination;
-  }
-
-  /** Waits for the file's writes, and throws if one has failed. */
-  private settle(path: string): void {
-    this.awaitWrites(path);
-    const errno = this.failed.get(path);
-    if (errno !== undefined) throw errorFor(`${path}: cannot write`, errno);
-  }
-
-  private awaitWrites(path: string): void {
-    const destination = this.behind.get(path);
-    if (destination === undefined) return;
-    awaitWrites(destination);
-    if (destination.errno !== undefined) this.failed.set(path, destination.errno);
-  }
-
-  /** For a file that is about to go. */
-  private forget(path: string): void {
-    this.release(path);
-    this.failed.delete(path);
-  }
-
   private release(path: string): void {
-    this.awaitWrites(path);
-    const destination = this.behind.get(path);
-    this.behind.delete(path);
-    if (destination !== undefined && destination.direct !== destination.cached) {
-      attempt('close', path, () => fs.closeSync(destination.direct));
-    }
     const descriptor = this.descriptors.get(path);
     if (descriptor === undefined) return;
     this.descriptors.delete(path);
@@ -186,22 +149,6 @@ function attempt<T>(verb: string, path: string, call: () => T): T {
     if (!(cause instanceof Error && 'errno' in cause)) throw cause;
     const fault = path === '.' ? `cannot ${verb} the directory` : `${path}: cannot ${verb}`;
     throw errorFor(fault, Number(cause.errno), cause);
-  }
-}
-
-/** Node gives the system's errno negated. */
-function errorFor(fault: string, errno: number, cause?: Error): DiskError {
-  const [code, reason] = getSystemErrorMap().get(errno) ?? [errno, 'unknown error'];
-  const Kind = NO_ROOM.includes(-errno) ? DiskFullError : DiskError;
-  return new Kind(`${fault}: ${reason} (${code})`, { cause });
-}
-
-/** Gives nothing where the system or the file system has no direct I/O. */
-function openDirect(path: string): number | undefined {
-  try {
-    return fs.openSync(path, fs.constants.O_WRONLY | fs.constants.O_DIRECT);
-  } catch {
-    return undefined;
   }
 }
 

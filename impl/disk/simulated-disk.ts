@@ -7,6 +7,8 @@
  * - reordered: a later change survives where an earlier one does not;
  * - torn: only some of a write's 512-byte sectors survive.
  *
+ * A sync that nobody has waited for may still be in its queue, and all later calls behind it.
+ *
  * At a chosen call, it may:
  *
  * - stop, so that the power loss falls in the middle of the caller's work;
@@ -21,7 +23,14 @@
 import { createHash } from 'node:crypto';
 import type { Disk } from './disk.js';
 import { SimulatedDirectory } from './simulated-directory.js';
-import { ArmedFault, type Call, DiskCrashed, type Fault, powerLoss } from './simulated-faults.js';
+import {
+  ArmedFault,
+  type Call,
+  DiskCrashed,
+  type Fault,
+  losesQueue,
+  powerLoss,
+} from './simulated-faults.js';
 import { SimulatedFile } from './simulated-file.js';
 
 export class SimulatedDisk implements Disk {
@@ -33,7 +42,11 @@ export class SimulatedDisk implements Disk {
   private stopped = false;
   private hasSuccessor = false;
 
-  constructor(private readonly root = new SimulatedDirectory()) {}
+  constructor(
+    private readonly root = new SimulatedDirectory(),
+    /** The disk as it was before the first sync that is yet to be waited for. It never changes. */
+    private beforeQueue?: SimulatedDirectory,
+  ) {}
 
   /** Plans a fault for the `atCall`th call from now that changes or syncs something, from 1. */
   arm(fault: Fault, atCall: number): { readonly struck: boolean } {
@@ -57,17 +70,19 @@ export class SimulatedDisk implements Disk {
 
   /** What `crash` would return now. This disk keeps running, so one moment can yield many images. */
   imageAfterCrash(diskSeed?: number): SimulatedDisk {
-    return new SimulatedDisk(this.root.after(powerLoss(diskSeed)));
+    const root = this.beforeQueue && losesQueue(diskSeed) ? this.beforeQueue : this.root;
+    return new SimulatedDisk(root.after(powerLoss(diskSeed)));
   }
 
   /** An independent disk with the same contents, and the same changes still to sync. */
   copy(): SimulatedDisk {
-    return new SimulatedDisk(this.root.copy(new Map()));
+    return new SimulatedDisk(this.root.copy(new Map()), this.beforeQueue);
   }
 
   /** How many blocks the disk holds, and how many names, sizes and sectors a power loss decides on. */
   measure(): { blocks: number; undecided: number } {
-    return this.root.measure();
+    const { blocks, undecided } = this.root.measure();
+    return { blocks, undecided: undecided + (this.beforeQueue ? 1 : 0) };
   }
 
   /** Identifies the names and bytes that reads would see. */
@@ -109,9 +124,10 @@ export class SimulatedDisk implements Disk {
     parent.change({ unlink: name });
   }
 
-  syncDirectory(path: string): void {
+  syncDirectory(path: string, waits = true): void {
     const directory = this.directory(path);
     this.admit('fsync', path);
+    this.queueSync(waits);
     directory.sync();
   }
 
@@ -155,14 +171,20 @@ export class SimulatedDisk implements Disk {
     file.resize(sizeBytes);
   }
 
-  sync(path: string): void {
+  sync(path: string, waits = true): void {
     const file = this.file(path);
     this.admit('fsync', path, () => file.abandonWrites());
+    this.queueSync(waits);
     file.sync();
   }
 
   close(): void {
     if (this.stopped) throw new DiskCrashed();
+  }
+
+  /** A queue that has got further leaves what a power loss at one of the calls since would have. */
+  private queueSync(waits: boolean): void {
+    this.beforeQueue = waits ? undefined : (this.beforeQueue ?? this.root.copy(new Map()));
   }
 
   private end(): void {

@@ -78,3 +78,19 @@ test('a copy loses power as the original would, whatever the original does next'
   copy.sync('a');
   expect(images(copy)).toEqual(images(disk));
 });
+
+test('a power loss may lose a sync that nobody waits for, but then all that follows it too', () => {
+  const disk = new SimulatedDisk();
+  for (const path of ['wal', 'page']) disk.create(path);
+  disk.syncDirectory('.');
+  const sizes = () => {
+    const images = Array.from({ length: 60 }, (_, seed) => disk.imageAfterCrash(seed));
+    return new Set(images.map((image) => `${image.size('wal')} ${image.size('page')}`));
+  };
+  disk.write('wal', 0, [Buffer.from('w')]);
+  disk.sync('wal', false);
+  disk.write('page', 0, [Buffer.from('p')]);
+  expect(sizes()).toEqual(new Set(['0 0', '1 0', '1 1']));
+  disk.sync('wal');
+  expect(sizes()).toEqual(new Set(['1 0', '1 1']));
+});

@@ -66,6 +66,11 @@ export interface PowerLoss {
 
 export const NO_LOSS: PowerLoss = { survives: () => true, tears: () => false };
 
+/** Under most seeds not, since a queue that is lost shows nothing of the calls in it. */
+export function losesQueue(diskSeed: number | undefined): boolean {
+  return diskSeed !== undefined && seedrandom.alea(`queue ${diskSeed}`)() < 0.25;
+}
+
 /** With no seed, every unsynced change is lost. Each `part` of a disk has a fate of its own. */
 export function powerLoss(diskSeed: number | undefined, part = 'disk'): PowerLoss {
   if (diskSeed === undefined) return { survives: () => false, tears: () => false };

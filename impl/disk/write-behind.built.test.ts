@@ -5,8 +5,9 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import fc from 'fast-check';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
+import { BLOCK_BYTES } from './orders.js';
 import { SimulatedDisk } from './simulated-disk.js';
-import { BLOCK_BYTES, SLOTS, SLOT_BYTES } from './write-ring.js';
+import { SLOTS, SLOT_BYTES } from './write-behind.js';
 
 const built = (name: string) =>
   pathToFileURL(join(inject('packageRoot'), 'dist/impl/disk', name)).href;
@@ -21,13 +22,16 @@ test('large writes, among any other calls, leave the bytes that the simulated di
   const { FileDisk } = await import(built('file-disk.js'));
   const { writeBehind } = await import(built('write-behind.js'));
   const thread = await vi.waitUntil(writeBehind, { timeout: 60_000 });
-  const handedOver = vi.spyOn(thread, 'write');
+  const handedOver = vi.spyOn(thread, 'inSlots');
   const near = (...edges: number[]) =>
     fc
       .tuple(fc.constantFrom(...edges), fc.constantFrom(-1, 0, 0, 1, 700))
       .map(([edge, by]) => Math.max(0, edge + by));
   const step = fc.record({
-    kind: fc.constantFrom('write', 'write', 'write', 'write', 'read', 'resize', 'rename', 'remove'),
+    kind: fc.oneof(
+      fc.constant('write'),
+      fc.constantFrom('read', 'resize', 'rename', 'remove', 'barrier'),
+    ),
     path: fc.constantFrom('a', 'b'),
     position: near(0, BLOCK_BYTES, 2 ** 18, SLOT_BYTES),
     length: near(100, 2 ** 18, 2 ** 19, SLOT_BYTES, 2 * SLOT_BYTES, (SLOTS + 1) * SLOT_BYTES),
@@ -47,6 +51,7 @@ test('large writes, among any other calls, leave the bytes that the simulated di
         if (kind === 'resize') disk.resize(path, position);
         if (kind === 'rename') disk.rename(path, path === 'a' ? 'b' : 'a');
         if (kind === 'remove') disk.remove(path);
+        if (kind === 'barrier') disk.sync(path, false);
         // The caller may reuse its buffer as soon as a write returns.
         return kind === 'write' ? bytes.fill(0) : bytes;
       });
@@ -65,8 +70,9 @@ test('large writes, among any other calls, leave the bytes that the simulated di
   expect(handedOver.mock.calls.length).toBeGreaterThan(40);
 });
 
-test('a write that fails on the thread fails the sync, and one after a close too', () => {
+test('after a write that fails on the thread, no later call is made, and each sync fails', () => {
   const program = `
+    import { readdirSync } from 'node:fs';
     import { setTimeout } from 'node:timers/promises';
     const [root, disks, threads] = process.argv.slice(1);
     const { FileDisk } = await import(disks);
@@ -74,12 +80,16 @@ test('a write that fails on the thread fails the sync, and one after a close too
     while (writeBehind() === undefined) await setTimeout(5);
     const disk = new FileDisk(root);
     disk.create('a');
-    disk.write('a', 0, [Buffer.alloc(2 ** 21)]);
-    for (const _ of [1, 2]) try { disk.sync('a'); } catch (error) { console.log(error.message); disk.close(); }`;
+    // The failure may come to light at any of these.
+    try { disk.write('a', 0, [Buffer.alloc(2 ** 21)]); disk.sync('a', false); disk.create('b'); } catch {}
+    for (const _ of [1, 2]) try { disk.sync('a'); } catch (error) { console.log(error.message); disk.close(); }
+    console.log(readdirSync(root).join());`;
   const node = [process.execPath, '--input-type=module', '--eval', program];
   const operands = [scratch(), built('file-disk.js'), built('write-behind.js')];
   const run = spawnSync('sh', ['-c', 'ulimit -f 1001 && exec "$@"', 'sh', ...node, ...operands], {
     encoding: 'utf8',
   });
-  expect(run.stdout, run.stderr).toBe('a: cannot write: file too large (EFBIG)\n'.repeat(2));
+  expect(run.stdout, run.stderr).toBe(
+    `${'a: cannot write: file too large (EFBIG)\n'.repeat(2)}a\n`,
+  );
 });

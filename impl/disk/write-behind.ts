@@ -1,31 +1,95 @@
 /**
- * Large writes are copied to a thread, which makes them while the load goes on. It bypasses the
- * system's cache, whose filling costs more than the disk's own work, and leaves a sync little to do.
+ * A queue of calls that a thread makes while the load goes on. Large writes start it, and so do syncs
+ * that nobody waits for. Until it is empty again, other changes join it or wait for it, so the disk
+ * meets every call in the order in which it was made:
  *
- * This changes nothing that `Disk` promises, as long as any other call on a file waits for that file's
- * writes, and fails if one of them has. There is one such thread, for all the disks of this one.
+ *   load    write WAL, sync WAL, write pages, write WAL ............ commit: wait, sync WAL
+ *   thread     write WAL ... sync WAL ... write pages ... write WAL
+ *
+ * A large write bypasses the system's cache, whose filling costs more than the disk's own work, and
+ * leaves a sync little to do. There is one thread, for all the disks of this one.
  */
 import { Worker } from 'node:worker_threads';
 import { waitWhile } from '../wait.js';
-import { DiskError } from './disk.js';
-import { BLOCK_BYTES, COUNTER, ORDER, SLOTS, SLOT_BYTES, WriteRing } from './write-ring.js';
+import { DiskError, errorFor } from './disk.js';
+import { BLOCK_BYTES, COUNTER, type Call, Failure, type Order } from './orders.js';
 
-export interface Destination {
-  readonly cached: number;
-  readonly direct: number;
-  /** How many writes the thread has been given in all, up to this file's last. */
-  ticket: number;
-  /** That of the first write to fail. */
-  errno: number | undefined;
+/** A shorter write is quicker made than handed over. */
+const LARGE_WRITE_BYTES = 2 ** 18;
+export const SLOT_BYTES = 2 ** 20 + BLOCK_BYTES;
+export const SLOTS = 16;
+/** Bounds the memory of the small writes, which travel with their orders. */
+const MAX_ORDERS = 128;
+
+/** One disk's part of the queue. Each `take…` says whether the call is queued, or is the caller's to make now. */
+export class WriteQueue {
+  private readonly failure = new Failure();
+  /** The tickets of the last call, and of the last one on each file. */
+  private last = 0;
+  private readonly lastOn = new Map<string, number>();
+
+  constructor(private readonly root: string) {}
+
+  take(call: Call): boolean {
+    return this.isBusy() && this.submit(call);
+  }
+
+  takeSync(call: Call): boolean {
+    return started?.isUp === true && this.submit(call);
+  }
+
+  takeWrite(path: string, position: number, chunks: readonly Uint8Array[]): boolean {
+    const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    const thread = length >= LARGE_WRITE_BYTES ? writeBehind() : undefined;
+    if (thread === undefined) {
+      if (!this.isBusy()) return false;
+      const bytes = new Uint8Array(Buffer.concat(chunks));
+      return this.submit({ kind: 'write', path, position, bytes, isAligned: false });
+    }
+    thread.inSlots(position, chunks, (at, bytes) =>
+      this.submit({ kind: 'write', path, position: at, bytes, isAligned: true }),
+    );
+    return true;
+  }
+
+  /** Waits for the calls on one file, or else for all. Throws if any has failed. */
+  settle(path?: string): void {
+    if (path === undefined) this.drain();
+    else started?.awaitTicket(this.lastOn.get(path) ?? 0);
+    this.throwIfFailed();
+  }
+
+  drain(): void {
+    started?.awaitTicket(this.last);
+    this.lastOn.clear();
+  }
+
+  private isBusy(): boolean {
+    const isBusy = started?.isFinished(this.last) === false;
+    this.throwIfFailed();
+    return isBusy;
+  }
+
+  private submit(call: Call): true {
+    this.throwIfFailed();
+    this.last = started!.submit({ root: this.root, call, failure: this.failure.memory });
+    this.lastOn.set(call.path, this.last);
+    return true;
+  }
+
+  private throwIfFailed(): void {
+    const { errno } = this.failure;
+    if (errno !== 0) throw errorFor(this.failure.fault, errno);
+  }
 }
 
 /** Null if the system has refused the thread or its memory. */
-let started: WriteBehind | null | undefined;
+let started: WritingThread | null | undefined;
 
 /** Gives nothing until the thread is up. The first call starts it. */
-export function writeBehind(): WriteBehind | undefined {
+export function writeBehind(): WritingThread | undefined {
   try {
-    if (started === undefined) started = new WriteBehind();
+    if (started === undefined) started = new WritingThread();
   } catch (error) {
     started = null;
     warn(error);
@@ -37,76 +101,91 @@ function warn(error: unknown): void {
   process.emitWarning(`no thread for writes: ${String(error)}`);
 }
 
-export function awaitWrites({ ticket }: Destination): void {
-  started?.retireUpTo(ticket);
-}
-
-class WriteBehind {
-  private readonly ring = new WriteRing();
-  private readonly owners: Destination[] = [];
+/** An order's ticket is the number of orders up to it. */
+class WritingThread {
+  private readonly counters = new Int32Array(new SharedArrayBuffer(12));
+  private readonly memory = alignedMemory(SLOTS * SLOT_BYTES);
+  /** For each slot that is in use, the ticket of its write, oldest first. */
+  private readonly slotTickets: number[] = [];
+  private nextSlot = 0;
   private submitted = 0;
-  private retired = 0;
+  private readonly worker: Worker;
 
   constructor() {
     const script = new URL('writing-thread.js', import.meta.url);
-    const thread = new Worker(script, { workerData: this.ring.memory, execArgv: [] });
-    thread.unref();
-    thread.on('error', warn);
+    this.worker = new Worker(script, { workerData: this.counters, execArgv: [] });
+    this.worker.unref();
+    this.worker.on('error', warn);
   }
 
   get isUp(): boolean {
-    return Atomics.load(this.ring.counters, COUNTER.isUp) === 1;
+    return Atomics.load(this.counters, COUNTER.isUp) === 1;
   }
 
-  write(to: Destination, position: number, chunks: readonly Uint8Array[]): void {
+  submit(order: Order): number {
+    this.awaitTicket(this.submitted + 1 - MAX_ORDERS);
+    Atomics.store(this.counters, COUNTER.submitted, ++this.submitted | 0);
+    this.worker.postMessage(order);
+    return this.submitted;
+  }
+
+  /** Copies a write into aligned memory, a slot at a time. `submit` must submit one order for each. */
+  inSlots(
+    position: number,
+    chunks: readonly Uint8Array[],
+    submit: (position: number, bytes: Buffer) => void,
+  ): void {
     let at = position;
     let slot: Buffer | undefined;
     let usedBytes = 0;
-    const submit = (): void => {
-      const length = usedBytes - (at % BLOCK_BYTES);
-      this.submit(to, at, length);
-      at += length;
+    const send = (bytes: Buffer): void => {
+      this.slotTickets.push(this.submitted + 1);
+      submit(at, bytes);
+      at += bytes.length;
       slot = undefined;
     };
     for (const chunk of chunks) {
       for (let done = 0; done < chunk.length;) {
-        if (slot === undefined) [slot, usedBytes] = [this.freeSlot(), at % BLOCK_BYTES];
+        if (slot === undefined) [slot, usedBytes] = [this.freeSlot().subarray(at % BLOCK_BYTES), 0];
         const copied = Buffer.prototype.copy.call(chunk, slot, usedBytes, done);
         done += copied;
         usedBytes += copied;
-        if (usedBytes === SLOT_BYTES) submit();
+        if (usedBytes === slot.length) send(slot);
       }
     }
-    if (slot !== undefined) submit();
+    if (slot !== undefined) send(slot.subarray(0, usedBytes));
   }
 
-  retireUpTo(ticket: number): void {
-    const { counters, slots } = this.ring;
-    for (; this.retired < ticket; this.retired++) {
-      if (!this.isUp || !waitWhile(counters, COUNTER.finished, this.retired | 0)) {
-        Atomics.store(counters, COUNTER.isUp, 0);
-        throw new DiskError('the thread for writes gives no answer');
-      }
-      const errno = slots[this.retired % SLOTS]!.order[ORDER.errno]!;
-      if (errno !== 0) this.owners[this.retired % SLOTS]!.errno ??= errno;
+  isFinished(ticket: number): boolean {
+    return ticket <= this.finished();
+  }
+
+  awaitTicket(ticket: number): void {
+    for (let finished; (finished = this.finished()) < ticket;) {
+      if (this.isUp && waitWhile(this.counters, COUNTER.finished, finished | 0)) continue;
+      Atomics.store(this.counters, COUNTER.isUp, 0);
+      throw new DiskError('the thread for writes gives no answer');
     }
+  }
+
+  private finished(): number {
+    return this.submitted - ((this.submitted - Atomics.load(this.counters, COUNTER.finished)) | 0);
   }
 
   private freeSlot(): Buffer {
-    this.retireUpTo(this.submitted + 1 - SLOTS);
-    return this.ring.slots[this.submitted % SLOTS]!.bytes;
+    if (this.slotTickets.length === SLOTS) this.awaitTicket(this.slotTickets.shift()!);
+    return Buffer.from(this.memory, (this.nextSlot++ % SLOTS) * SLOT_BYTES, SLOT_BYTES);
   }
+}
 
-  private submit(to: Destination, position: number, length: number): void {
-    const { counters, slots } = this.ring;
-    const { order } = slots[this.submitted % SLOTS]!;
-    order[ORDER.cached] = to.cached;
-    order[ORDER.direct] = to.direct;
-    order[ORDER.position] = position;
-    order[ORDER.length] = length;
-    this.owners[this.submitted % SLOTS] = to;
-    to.ticket = ++this.submitted;
-    Atomics.store(counters, COUNTER.submitted, this.submitted | 0);
-    Atomics.notify(counters, COUNTER.submitted);
-  }
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number; shared: true }) => {
+    buffer: SharedArrayBuffer;
+  };
+};
+
+/** Only WebAssembly's memory is sure to start at a page of the system. */
+function alignedMemory(bytes: number): SharedArrayBuffer {
+  const pages = Math.ceil(bytes / 2 ** 16);
+  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true }).buffer;
 }

@@ -1,51 +1,89 @@
-/** Carries out the writes of `write-behind.ts`. Whole blocks go straight to the disk, and ends through the cache. */
-import { fdatasyncSync, writeSync } from 'node:fs';
-import { workerData } from 'node:worker_threads';
-import { BLOCK_BYTES, COUNTER, ORDER, SLOTS, WriteRing } from './write-ring.js';
+/** Carries out the orders of `write-behind.ts`. It keeps no file open from one to the next. */
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { parentPort, workerData } from 'node:worker_threads';
+import { BLOCK_BYTES, COUNTER, type Call, Failure, type Order } from './orders.js';
 
-/** A sync takes as long as the bytes that the device still holds. One made in idle time shortens the loader's. */
+const { O_CREAT, O_DIRECT, O_RDONLY, O_WRONLY } = fs.constants;
+
+/** A sync takes as long as the bytes that the device still holds. One made in idle time shortens the commit's. */
 const EARLY_SYNC_BYTES = 4 * 2 ** 20;
 
-const { counters, slots } = new WriteRing(workerData);
+const counters: Int32Array = workerData;
+let unsyncedBytes = 0;
 
-Atomics.store(counters, COUNTER.isUp, 1);
-for (let finished = 0, unsyncedBytes = 0; ;) {
-  while (Atomics.load(counters, COUNTER.submitted) === finished)
-    Atomics.wait(counters, COUNTER.submitted, finished);
-  const { order, bytes } = slots[finished & (SLOTS - 1)]!;
+parentPort!.on('message', ({ root, call, failure: memory }: Order) => {
+  const failure = new Failure(memory);
   try {
-    carryOut(order, bytes);
-    unsyncedBytes += order[ORDER.length]!;
-    const isIdle = Atomics.load(counters, COUNTER.submitted) === ((finished + 1) | 0);
-    if (isIdle && unsyncedBytes >= EARLY_SYNC_BYTES) {
-      unsyncedBytes = 0;
-      // The system reports a lost write only once, so a failure here counts as this write's.
-      fdatasyncSync(order[ORDER.cached]!);
-    }
-    order[ORDER.errno] = 0;
+    if (failure.errno === 0) carryOut(join(root, call.path), call);
   } catch (error) {
-    order[ORDER.errno] = error instanceof Error && 'errno' in error ? Number(error.errno) : -1;
+    const errno = error instanceof Error && 'errno' in error ? Number(error.errno) : -1;
+    failure.set(
+      errno,
+      `${call.path}: cannot ${call.kind === 'syncDirectory' ? 'sync' : call.kind}`,
+    );
   }
-  Atomics.store(counters, COUNTER.finished, (finished = (finished + 1) | 0));
+  Atomics.add(counters, COUNTER.finished, 1);
   Atomics.notify(counters, COUNTER.finished);
+});
+Atomics.store(counters, COUNTER.isUp, 1);
+
+function carryOut(path: string, call: Call): void {
+  switch (call.kind) {
+    case 'create':
+      return withFile(path, O_WRONLY | O_CREAT, () => {});
+    case 'resize':
+      return fs.truncateSync(path, call.sizeBytes);
+    case 'sync':
+      return withFile(path, O_WRONLY, sync);
+    case 'syncDirectory':
+      return withFile(path, O_RDONLY, fs.fsyncSync);
+    case 'write':
+      return withFile(path, O_WRONLY, (file) => {
+        write(path, file, call);
+        unsyncedBytes += call.bytes.length;
+        // The system reports a lost write only once, so a failure here counts as this write's.
+        if (unsyncedBytes >= EARLY_SYNC_BYTES && isLastOrder()) sync(file);
+      });
+  }
 }
 
-function carryOut(order: Float64Array, bytes: Buffer): void {
-  const start = order[ORDER.position]! % BLOCK_BYTES;
-  const origin = order[ORDER.position]! - start;
-  const end = start + order[ORDER.length]!;
-  const write = (descriptor: number, from: number, to: number): void => {
-    for (let at = from; at < to;) at += writeSync(descriptor, bytes, at, to - at, origin + at);
+function isLastOrder(): boolean {
+  const finished = Atomics.load(counters, COUNTER.finished);
+  return Atomics.load(counters, COUNTER.submitted) === ((finished + 1) | 0);
+}
+
+function sync(file: number): void {
+  unsyncedBytes = 0;
+  fs.fdatasyncSync(file);
+}
+
+/** Whole blocks of aligned memory go straight to the disk, and all else through the cache. */
+function write(path: string, cached: number, call: Extract<Call, { kind: 'write' }>): void {
+  const { position, bytes, isAligned } = call;
+  const range = (file: number, from: number, to: number): void => {
+    for (let at = from; at < to;) at += fs.writeSync(file, bytes, at, to - at, position + at);
   };
-  const firstBlock = Math.min(end, start === 0 ? 0 : BLOCK_BYTES);
-  const lastBlockEnd = Math.max(firstBlock, end - (end % BLOCK_BYTES));
-  write(order[ORDER.cached]!, start, firstBlock);
+  if (!isAligned) return range(cached, 0, bytes.length);
+  const headBytes = (BLOCK_BYTES - (position % BLOCK_BYTES)) % BLOCK_BYTES;
+  const first = Math.min(bytes.length, headBytes);
+  const end = bytes.length - ((bytes.length - first) % BLOCK_BYTES);
+  range(cached, 0, first);
   try {
-    write(order[ORDER.direct]!, firstBlock, lastBlockEnd);
+    withFile(path, O_WRONLY | O_DIRECT, (direct) => range(direct, first, end));
   } catch (error) {
-    // Some file systems open a file for direct I/O, and then want another alignment.
+    // Some file systems have no direct I/O, or want another alignment.
     if (!(error instanceof Error && 'code' in error && error.code === 'EINVAL')) throw error;
-    write(order[ORDER.cached]!, firstBlock, lastBlockEnd);
+    range(cached, first, end);
   }
-  write(order[ORDER.cached]!, lastBlockEnd, end);
+  range(cached, end, bytes.length);
+}
+
+function withFile(path: string, flags: number, use: (file: number) => void): void {
+  const file = fs.openSync(path, flags);
+  try {
+    use(file);
+  } finally {
+    fs.closeSync(file);
+  }
 }

@@ -77,11 +77,12 @@ export function produceRun(
 ): RunEnd {
   run.clear();
   try {
-    while (run.arena.usedBytes < runBytes) {
+    for (;;) {
+      rows.appendTuples?.(builder.attributes, run, runBytes);
+      if (run.arena.usedBytes >= runBytes) return 'full';
       if (!rows.next()) return 'drained';
       builder.append(rows.row, run);
     }
-    return 'full';
   } catch (error) {
     if (error instanceof SqlError || error instanceof Unsupported)
       return blamed(error, rows.row.line);

@@ -3,6 +3,8 @@ import { type Evaluator, compile } from '../../traces/expressions/compile.js';
 import { type Environment, type Scalar, positionsRead } from '../../traces/expressions/scalar.js';
 import { limitBytes } from '../../traces/limits.js';
 import { type Int, type Row, type Value, canonicalInt } from '../../traces/values/value.js';
+import type { Attribute } from '../tuple/attribute.js';
+import type { TupleRun } from '../tuple/run.js';
 import { Slots } from '../tuple/slots.js';
 
 /**
@@ -17,6 +19,8 @@ export interface RowSource {
   refill(): boolean;
   /** Puts the piece's next row in `row`. False when it has no more. */
   next(): boolean;
+  /** A short cut for some of the piece's next rows, or none: it adds their tuples while the run is under `runBytes`. */
+  appendTuples?(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void;
 }
 
 export function forEachRow(source: RowSource, visit: () => void): void {

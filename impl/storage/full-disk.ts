@@ -62,8 +62,8 @@ export class FullDiskFallback implements Disk {
     if (!this.change(path, () => this.disk.remove(path))) this.dropped.get(path)!.clear();
   }
 
-  syncDirectory(directory: string): void {
-    this.disk.syncDirectory(directory);
+  syncDirectory(directory: string, waits = true): void {
+    this.disk.syncDirectory(directory, waits || !this.isWriting);
   }
 
   size(path: string): number {
@@ -106,8 +106,8 @@ export class FullDiskFallback implements Disk {
   }
 
   /** WAL that a killed process left must be durable before its rows are shown, and that takes no room. */
-  sync(path: string): void {
-    if (!this.dropped.has(path)) this.fits(() => this.disk.sync(path));
+  sync(path: string, waits = true): void {
+    if (!this.dropped.has(path)) this.fits(() => this.disk.sync(path, waits || !this.isWriting));
   }
 
   close(): void {

@@ -12,6 +12,7 @@ import type { Table } from '../../traces/binder/catalog.js';
 import { DamageError } from '../disk/disk.js';
 import type { FileId, InsertOptions, TupleBatch, TupleId } from '../storage/api.js';
 import type { Transaction } from '../storage/transactions/transaction.js';
+import type { HeapInserter } from '../storage/heap/inserter.js';
 import { placeOfPage, placeOfTuple } from '../storage/heap/scan.js';
 import { attributesOf } from '../tuple/attribute.js';
 import { hasExternal } from '../tuple/format.js';
@@ -41,19 +42,26 @@ export type ToastOptions = Pick<InsertOptions, 'frozen' | 'appendOnly'>;
 
 export const FULL_PAGES = 100;
 
+interface Output {
+  readonly options: ToastOptions;
+  readonly file: FileId;
+  readonly heap: HeapInserter;
+}
+
 const chunk = Buffer.alloc(CHUNK_DATA_OFFSET + CHUNK_BYTES);
 /** One serves all leaves, since a stored tuple goes to its heap before the next is shortened. */
 const stored = new TupleRun();
 
-/** One leaf's TOAST within one transaction. It is cheap to make, and touches nothing until used. */
+/** One leaf's TOAST within one statement. It is cheap to make, and touches nothing until used. */
 export class Toast implements ToastReader {
   /** A longer tuple needs `shorten`. */
   readonly thresholdBytes: number;
   private toaster: Toaster | undefined = undefined;
+  private output: Output | undefined = undefined;
 
   /**
    * `fileForWriting` gives the leaf's TOAST file, and makes it if there is none. It is asked for
-   * each value that moves out, and never for reading: a pointer names its own file.
+   * the first value that moves out, and never for reading: a pointer names its own file.
    */
   constructor(
     private readonly transaction: Transaction,
@@ -140,15 +148,21 @@ export class Toast implements ToastReader {
   }
 
   private writeChunks(payload: Buffer, plainBytes: number, options: ToastOptions): ToastPointer {
-    const file = this.fileForWriting();
+    if (this.output?.options !== options) this.output = this.openOutput(options);
+    const { file, heap } = this.output;
     const valueId = this.transaction.nextValueId();
-    const heap = this.transaction.inserter(file, { ...options, fillfactor: FULL_PAGES });
     const ids: TupleId[] = [];
     for (let sequence = 0; sequence < chunkCount(payload.length); sequence++) {
       ids.push(heap.insert(chunk, 0, buildChunk(chunk, valueId, sequence, payload)));
     }
     this.index.add(file, valueId, ids);
     return { plainBytes, storedBytes: payload.length, valueId, file };
+  }
+
+  private openOutput(options: ToastOptions): Output {
+    const file = this.fileForWriting();
+    const heap = this.transaction.inserter(file, { ...options, fillfactor: FULL_PAGES });
+    return { options, file, heap };
   }
 
   private chunksOf(pointer: ToastPointer): readonly TupleId[] {

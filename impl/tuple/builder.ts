@@ -9,12 +9,10 @@ import { COMPRESSED_BIT, type InlineValue, inlineValue, plainPayload } from './v
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
 const { INFOMASK2_OFFSET, HOFF_OFFSET, BITMAP_OFFSET, HAS_NULL, HAS_VARWIDTH } = format;
-const { LONG_HEADER_BYTES, TUPLE_ALIGN_BYTES, alignUp } = format;
+const { PLAIN_HEADER_BYTES, pad, shortHeader, writeLongHeader } = format;
 const { setLine } = lines;
 const VARLENA = VARIABLE;
 const NO_RANGE = AS_VALUE;
-
-const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
 
 /**
  * Turns rows into heap tuples of any size, which stand alone: a value that is out of line is fetched
@@ -22,7 +20,6 @@ const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
  */
 export class TupleBuilder {
   private readonly bitmapHeaderBytes: number;
-  /** The most that a tuple takes, apart from the payloads of its varlenas. */
   private readonly fixedRoomBytes: number;
   /** The width of each column that is stored as an integer, and 0 for the others. */
   private readonly widths: Int32Array;
@@ -34,14 +31,9 @@ export class TupleBuilder {
   /** The current row's toasted columns, as they go in line. */
   private readonly inlined: InlineValue[] = [];
 
-  constructor(private readonly attributes: readonly Attribute[]) {
-    const bitmapBytes = Math.ceil(attributes.length / 8);
-    this.bitmapHeaderBytes = alignUp(BITMAP_OFFSET + bitmapBytes, TUPLE_ALIGN_BYTES);
-    this.fixedRoomBytes = attributes.reduce(
-      (room, { widthBytes, alignBytes }) =>
-        room + alignBytes + (widthBytes === VARLENA ? LONG_HEADER_BYTES : widthBytes),
-      this.bitmapHeaderBytes,
-    );
+  constructor(readonly attributes: readonly Attribute[]) {
+    this.bitmapHeaderBytes = format.bitmapHeaderBytes(attributes.length);
+    this.fixedRoomBytes = format.fixedRoomBytes(attributes);
     this.widths = Int32Array.from(attributes, ({ type }) =>
       type.storedAsInteger ? type.widthBytes : 0,
     );
@@ -105,7 +97,7 @@ export class TupleBuilder {
     let at = from;
     if (widthBytes !== VARLENA) at = pad(arena.view, at, alignBytes);
     else if (payload <= shortPayloadBytes) arena.bytes[at++] = shortHeader(payload);
-    else at = writeLongHeader(arena, at, payload, 0);
+    else at = writeLongHeader(arena.view, at, payload, 0);
 
     const start = row.starts[position]!;
     if (start === NO_RANGE) return type.write(row.values[position]!, arena, at);
@@ -132,7 +124,7 @@ export class TupleBuilder {
     const { payload, isCompressed } = this.inlined[position]!;
     let at = start;
     if (isCompressed || payload.length > this.attributes[position]!.shortPayloadBytes) {
-      at = writeLongHeader(arena, at, payload.length, isCompressed ? COMPRESSED_BIT : 0);
+      at = writeLongHeader(arena.view, at, payload.length, isCompressed ? COMPRESSED_BIT : 0);
     } else {
       arena.bytes[at++] = shortHeader(payload.length);
     }
@@ -152,26 +144,8 @@ export class TupleBuilder {
   }
 }
 
-function shortHeader(payload: number): number {
-  return ((payload + 1) << 1) | 1;
-}
-
-/** Returns where the payload starts. */
-function writeLongHeader(arena: Arena, start: number, payload: number, flags: number): number {
-  const at = pad(arena.view, start, LONG_HEADER_BYTES);
-  arena.view.setInt32(at, ((payload + LONG_HEADER_BYTES) << 2) | flags, true);
-  return at + LONG_HEADER_BYTES;
-}
-
 /** An arena keeps slack after what is reserved, so the last word may overshoot. */
 function clear({ view }: Arena, start: number, end: number): number {
   for (let at = start; at < end; at += 4) view.setInt32(at, 0);
   return end;
-}
-
-/** Padding must be zero: that is how a reader tells it from a 1-byte varlena header. */
-function pad(view: DataView, start: number, alignBytes: number): number {
-  if ((start & (alignBytes - 1)) === 0) return start;
-  view.setFloat64(start, 0);
-  return alignUp(start, alignBytes);
 }

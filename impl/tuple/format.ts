@@ -29,6 +29,48 @@ export function alignUp(offset: number, alignBytes: number): number {
   return (offset + alignBytes - 1) & -alignBytes;
 }
 
+/** Where the data starts in a tuple without NULLs. */
+export const PLAIN_HEADER_BYTES = alignUp(BITMAP_OFFSET, TUPLE_ALIGN_BYTES);
+
+export function bitmapHeaderBytes(columns: number): number {
+  return alignUp(BITMAP_OFFSET + Math.ceil(columns / 8), TUPLE_ALIGN_BYTES);
+}
+
+/** The most that a tuple takes, apart from the payloads of its varlenas, whose width is negative. */
+export function fixedRoomBytes(
+  attributes: readonly { readonly widthBytes: number; readonly alignBytes: number }[],
+): number {
+  return attributes.reduce(
+    (room, { widthBytes, alignBytes }) =>
+      room + alignBytes + Math.max(widthBytes, LONG_HEADER_BYTES),
+    bitmapHeaderBytes(attributes.length),
+  );
+}
+
+/** Padding must be zero: that is how a reader tells it from a 1-byte varlena header. */
+export function pad(view: DataView, start: number, alignBytes: number): number {
+  if ((start & (alignBytes - 1)) === 0) return start;
+  view.setInt32(start, 0);
+  if (alignBytes > 4) view.setInt32(start + 4, 0);
+  return (start + alignBytes - 1) & -alignBytes;
+}
+
+export function shortHeader(payloadBytes: number): number {
+  return ((payloadBytes + 1) << 1) | 1;
+}
+
+/** Returns where the payload starts. It writes nothing from there on. */
+export function writeLongHeader(
+  view: DataView,
+  start: number,
+  payloadBytes: number,
+  flags: number,
+): number {
+  const at = pad(view, start, LONG_HEADER_BYTES);
+  view.setInt32(at, ((payloadBytes + LONG_HEADER_BYTES) << 2) | flags, true);
+  return at + LONG_HEADER_BYTES;
+}
+
 export function readWord(bytes: Buffer, at: number): number {
   return bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
 }

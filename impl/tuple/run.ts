@@ -74,6 +74,10 @@ export class TupleRun {
     return this.list;
   }
 
+  get count(): number {
+    return this.list.count;
+  }
+
   clear(): void {
     this.list.count = 0;
     this.arena.usedBytes = 0;

@@ -91,9 +91,9 @@ export class Segments {
     }
   }
 
-  /** Makes everything written so far durable. */
-  sync(): void {
-    if (this.current !== undefined) this.disk.sync(this.current.path);
+  /** Makes everything written so far durable: now, or else before any later change. */
+  sync(waits = true): void {
+    if (this.current !== undefined) this.disk.sync(this.current.path, waits);
   }
 
   /** Starts the WAL of a new directory with a page header, which tells it from a WAL that is lost. */
@@ -159,16 +159,16 @@ export class Segments {
 
   private switchTo(start: Lsn): string {
     if (this.current?.start === start) return this.current.path;
-    this.sync();
+    this.sync(false);
     const path = this.pathOf(start);
     this.disk.create(path);
     // The file has its full size before its first byte: PostgreSQL's tools read whole pages, and
-    // recovery can tell one that has been cut short.
-    if (this.sizeOf(start) < this.segmentBytes) {
+    // recovery can tell one that has been cut short. Only the first can be there already.
+    if (this.current !== undefined || this.sizeOf(start) < this.segmentBytes) {
       this.disk.resize(path, this.segmentBytes);
-      this.disk.sync(path);
+      this.disk.sync(path, false);
     }
-    this.disk.syncDirectory(WAL_DIRECTORY);
+    this.disk.syncDirectory(WAL_DIRECTORY, false);
     this.current = { start, path };
     return path;
   }

@@ -50,6 +50,8 @@ export class WalWriter {
   private usedBytes = 0;
   private bufferLsn: Lsn;
   private syncedLsn: Lsn;
+  /** Up to here a sync has been asked for, if not waited for. */
+  private orderedLsn: Lsn;
 
   /** The WAL is synced up to `end` and blank after it. `lastRecord` is where that record starts. */
   constructor(
@@ -59,7 +61,7 @@ export class WalWriter {
     private readonly onSync?: (end: Lsn) => void,
   ) {
     this.bufferLsn = end;
-    this.syncedLsn = end;
+    this.syncedLsn = this.orderedLsn = end;
   }
 
   get end(): Lsn {
@@ -107,10 +109,20 @@ export class WalWriter {
   /** Makes the WAL durable at least up to `lsn`. */
   flush(lsn: Lsn): void {
     if (lsn <= this.syncedLsn) return;
+    this.sync(true);
+    this.syncedLsn = this.orderedLsn;
+  }
+
+  /** Does not wait for that, but sees to it that no later change reaches the disk before. */
+  flushFirst(lsn: Lsn): void {
+    if (lsn > this.orderedLsn) this.sync(false);
+  }
+
+  private sync(waits: boolean): void {
     this.writeOut();
-    this.segments.sync();
-    this.syncedLsn = this.bufferLsn;
-    this.onSync?.(this.syncedLsn);
+    this.segments.sync(waits);
+    this.orderedLsn = this.bufferLsn;
+    this.onSync?.(this.orderedLsn);
   }
 
   private insertPageHeader(at: number, remainingBytes: number): number {

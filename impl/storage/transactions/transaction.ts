@@ -138,7 +138,9 @@ export class Transaction {
   /** A tuple's bytes, whatever its visibility. They are valid until the next call to storage. */
   fetch(file: FileId, id: TupleId): Buffer {
     const { pool, files } = this.store;
-    const { bytes, view } = pool.read(files.get(file).heap, blockOf(id));
+    const { heap } = files.get(file);
+    // A scan fetches a table's values in the order in which they were stored.
+    const { bytes, view } = pool.read(heap, blockOf(id), heap.pages);
     const pointer = usedLinePointer(view, lineOf(id));
     return bytes.subarray(tupleOffset(pointer), tupleOffset(pointer) + tupleLength(pointer));
   }

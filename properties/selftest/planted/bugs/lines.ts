@@ -17,6 +17,13 @@ export const LINES: readonly PlantedBug[] = [
     replace: 'figures[FIGURE.tuples], 0)',
   },
   {
+    name: 'plain-lines-go-uncounted',
+    description: 'Lines that go straight into tuples do not move the line number of later ones.',
+    file: 'impl/copy/tokenizer.js',
+    find: 'this.line += run.count - before;',
+    replace: '',
+  },
+  {
     name: 'quoted-line-breaks-go-uncounted',
     description: 'A CSV row counts as one line, however many line breaks its quotes hold.',
     file: 'impl/copy/csv.js',
