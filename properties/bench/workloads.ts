@@ -41,7 +41,7 @@ function wide(name: string, what: string, rowBytes: number, columns: Column[]): 
   return {
     ...ctas(name, what, Math.round(WIDE_BYTES / rowBytes), columns),
     published: '0.92x to 1.09x',
-    goals: [beats(POSTGRES, 1), within(3, 'single'), FAST_SINGLE],
+    goals: [beats(POSTGRES, 1.3), FAST_SINGLE],
   };
 }
 
@@ -55,13 +55,13 @@ const FROM_TABLES: readonly Workload[] = [
   {
     ...ctas('int', 'one int', 10 * MILLION, [ROW_NUMBER]),
     published: '2.35x',
-    goals: [beats(POSTGRES, 4), FAST_SINGLE],
+    goals: [beats(POSTGRES, 5), FAST_SINGLE],
   },
   {
     ...ctas('two-ints', 'two ints', 10 * MILLION, [ROW_NUMBER, ...ints(1)]),
     published: '1.33x; 2.44x with a parallel scan',
     variants: [variant('one thread', { 'bulkcheck.threads': 1 })],
-    goals: [beats(POSTGRES, 4), beats('one thread', 1.3), FAST_SINGLE],
+    goals: [beats(POSTGRES, 5), beats('one thread', 1.3), FAST_SINGLE],
   },
   {
     ...ctas('text', 'an int and a 101-byte text', 2 * MILLION, [ROW_NUMBER, prose(101)]),
@@ -71,7 +71,7 @@ const FROM_TABLES: readonly Workload[] = [
   {
     ...ctas('mixed', '4 ints and 6 texts', MILLION, [...ints(4), ...texts(6, 32)]),
     published: '1.04x; 1.14x parallel',
-    goals: [beats(POSTGRES, 1), FAST_SINGLE],
+    goals: [beats(POSTGRES, 1.5), FAST_SINGLE],
   },
   wide('names', '26 names', 1664, names(26)),
   wide('toast', '26 toasted texts of 90 kB', 26 * 90_000, texts(26, 90_000)),
@@ -128,7 +128,7 @@ function pattern(digits: string, publishedTime: number): Workload {
     ...twoRanges(`copy-${digits}`, `pattern ${digits}`, columns),
     published: `${(1 / publishedTime).toFixed(2)}x`,
     variants: [{ name: 'control', settings: {}, script: copy(columns) }],
-    goals: [within(3, 'single', 'adaptive'), within(15, 'control'), beats(POSTGRES, 2.5)],
+    goals: [within(3, 'single', 'adaptive'), within(15, 'control'), beats(POSTGRES, 3)],
   };
 }
 
@@ -155,7 +155,7 @@ const ASSORTED: Column[] = [
 const FROM_FILES: readonly Workload[] = [
   {
     ...plainCopy('copy-int', 'one int', 10 * MILLION, [ROW_NUMBER]),
-    goals: [beats(POSTGRES, 2.5)],
+    goals: [beats(POSTGRES, 3)],
   },
   plainCopy(
     'copy-control',
@@ -185,7 +185,7 @@ const FROM_FILES: readonly Workload[] = [
       ASSORTED.map((column) => sometimesNull(column, '')),
     ),
     format: 'csv',
-    goals: [beats(POSTGRES, 1)],
+    goals: [beats(POSTGRES, 3)],
   },
 ];
 
@@ -211,7 +211,11 @@ function runSweep(averageRows: number): Workload {
   };
 }
 
-export const WORKLOADS: readonly Workload[] = [...FROM_TABLES, ...FROM_FILES];
+/** Batching must never lose. */
+export const WORKLOADS: readonly Workload[] = [...FROM_TABLES, ...FROM_FILES].map((workload) => ({
+  ...workload,
+  goals: [...workload.goals, within(3, 'single')],
+}));
 
 /** These run only when they are named. */
 export const SWEEPS: readonly Workload[] = [

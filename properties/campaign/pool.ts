@@ -24,6 +24,9 @@ const DEALT_PER_JOB = 2;
 /** Longer than any clean-up allows itself. */
 const CLEAN_UP_MS = 60_000;
 
+/** With room for them, most of a trace's objects are gone before a collection has to move them. */
+const resourceLimits = { maxYoungGenerationSizeMb: 192 };
+
 export function jobsFor({
   target,
   crashCommand,
@@ -116,7 +119,10 @@ export class Pool {
   private start(flags: TargetFlags): Job {
     const busy = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
     const workerData: Setup = { flags, sampling: this.sampling, busy, end: this.end };
-    const worker = new Worker(new URL('pool-worker.js', import.meta.url), { workerData });
+    const worker = new Worker(new URL('pool-worker.js', import.meta.url), {
+      workerData,
+      resourceLimits,
+    });
     const ended = new Promise((resolve) => worker.on('exit', resolve));
     const job: Job = { worker, dealt: [], busy, ended, isReady: false };
     const died = (reason: string): void => {

@@ -119,15 +119,17 @@ export function isEmpty(key: readonly DataType[], bound: Bound): boolean {
   return bound.kind === 'range' && compareLimits(key, bound.from, bound.to) >= 0;
 }
 
-/** Whether two partitions of one table could not stand side by side. */
+/** What tells a list's values from each other. */
+export function listedKeys(key: readonly DataType[], bound: Bound): Value[] {
+  return bound.kind === 'list'
+    ? bound.values.map((value) => (value === null ? null : key[0]!.key(value)))
+    : [];
+}
+
+/** Whether two partitions of one table could not stand side by side. For two lists, see `listedKeys`. */
 export function conflicts(key: readonly DataType[], a: Bound, b: Bound): boolean {
   if (a.kind === 'range' && b.kind === 'range') {
     return compareLimits(key, a.from, b.to) < 0 && compareLimits(key, b.from, a.to) < 0;
-  }
-  if (a.kind === 'list' && b.kind === 'list') {
-    const keyOf = (value: Value): Value => (value === null ? null : key[0]!.key(value));
-    const taken = new Set(a.values.map(keyOf));
-    return b.values.some((value) => taken.has(keyOf(value)));
   }
   if (a.kind === 'hash' && b.kind === 'hash') {
     const [small, large] = a.modulus <= b.modulus ? [a, b] : [b, a];

@@ -27,6 +27,8 @@ export interface Catalog extends Released {
   readonly sequences: readonly string[];
   /** For each name, the tables that own an index, a sequence or a constraint of it, and those that read, reference or draw from it. */
   readonly mentions: ForkableMap<string, readonly string[]>;
+  /** How many the tables have in all. */
+  readonly foreignKeyCount: number;
 }
 
 export const EMPTY_CATALOG: Catalog = {
@@ -35,6 +37,7 @@ export const EMPTY_CATALOG: Catalog = {
   domains: new ForkableMap(),
   sequences: [],
   mentions: new ForkableMap(),
+  foreignKeyCount: 0,
 };
 
 export function tableNamed(catalog: Catalog, name: string): Table {
@@ -50,7 +53,10 @@ export function withTables(
   dropped: Iterable<string> = [],
 ): Catalog {
   const [tables, mentions] = [catalog.tables.fork(), catalog.mentions.fork()];
+  let { foreignKeyCount } = catalog;
   const put = (name: string, table: Table | undefined): void => {
+    foreignKeyCount +=
+      (table?.foreignKeys?.length ?? 0) - (tables.get(name)?.foreignKeys?.length ?? 0);
     const [before, after] = [namesIn(tables.get(name)), namesIn(table)];
     for (const each of new Set([...before, ...after])) {
       if (before.has(each) === after.has(each)) continue;
@@ -62,7 +68,7 @@ export function withTables(
   };
   for (const table of changed) put(table.name, table);
   for (const name of dropped) put(name, undefined);
-  return { ...catalog, tables, mentions };
+  return { ...catalog, tables, mentions, foreignKeyCount };
 }
 
 function namesIn(table: Table | undefined): Set<string> {

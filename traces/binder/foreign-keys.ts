@@ -57,6 +57,7 @@ export function hasConstraintTriggers(catalog: Catalog, table: Table): boolean {
 
 /** All the tables on both sides of each foreign key that this one has a part in. */
 export function linkedTo(catalog: Catalog, table: Table): Table[] {
+  if (catalog.foreignKeyCount === 0) return [];
   const keys = familyOf(catalog, table).flatMap((holder) => [
     ...(holder.foreignKeys ?? []).map((key) => ({ holder, key })),
     ...keysReferencing(catalog, holder),

@@ -1,11 +1,20 @@
 /** PARTITION OF, ATTACH PARTITION and DETACH PARTITION. */
 import { SqlError, Unsupported } from '../errors.js';
 import type { Scalar } from '../expressions/scalar.js';
+import { ForkableMap } from '../forkable-map.js';
 import { type Expression, columnsIn } from '../language/expression.js';
 import type { ColumnOptions } from '../language/definition.js';
 import type { OperationOf } from '../language/operation.js';
 import { has } from '../releases.js';
-import { bindBound, compareBounds, conflicts, isEmpty, keyDataTypes } from './bounds.js';
+import type { Value } from '../values/value.js';
+import {
+  bindBound,
+  compareBounds,
+  conflicts,
+  isEmpty,
+  keyDataTypes,
+  listedKeys,
+} from './bounds.js';
 import {
   type Bound,
   type Column,
@@ -197,6 +206,12 @@ function matchesColumn(table: Table, wanted: Column): boolean {
 
 function checkRoom(change: Change, parent: Table, bound: Bound): void {
   const key = keyDataTypes(parent);
+  if (bound.kind === 'list') {
+    const taken = takenValues(change, parent);
+    if (listedKeys(key, bound).some((value) => taken.has(value)))
+      throw new SqlError('invalidObjectDefinition');
+    return;
+  }
   const at = placeOf(change, parent, bound);
   // Ranges are in order and do not overlap, so only a neighbour can be in the way of another.
   const rivals =
@@ -206,6 +221,29 @@ function checkRoom(change: Change, parent: Table, bound: Bound): void {
   const isInWay = (name: string): boolean =>
     conflicts(key, change.table(name).partitionOf!.bound, bound);
   if (isEmpty(key, bound) || rivals.some(isInWay)) throw new SqlError('invalidObjectDefinition');
+}
+
+/** By a parent's list of partitions, which is replaced whenever one comes or goes. */
+const TAKEN_VALUES = new WeakMap<Table['partitions'], ForkableMap<Value, true>>();
+
+function takenValues(change: Change, parent: Table): ForkableMap<Value, true> {
+  const { partitions } = parent;
+  if (!TAKEN_VALUES.has(partitions)) {
+    const bounds = partitions.map((name) => change.table(name).partitionOf!.bound);
+    TAKEN_VALUES.set(partitions, withValuesOf(parent, bounds, new ForkableMap()));
+  }
+  return TAKEN_VALUES.get(partitions)!;
+}
+
+function withValuesOf(
+  parent: Table,
+  bounds: readonly Bound[],
+  taken: ForkableMap<Value, true>,
+): ForkableMap<Value, true> {
+  const more = taken.fork();
+  for (const bound of bounds)
+    for (const value of listedKeys(keyDataTypes(parent), bound)) more.set(value, true);
+  return more;
 }
 
 /** How many of the parent's partitions come before one with this bound. */
@@ -230,7 +268,10 @@ export function defaultPartition(change: Change, { partitions }: Table): Table |
 function link(change: Change, parent: Table, table: Table, bound: Bound): void {
   change.update(table.name, { partitionOf: { parent: parent.name, bound } });
   const after = placeOf(change, parent, bound);
-  change.update(parent.name, { partitions: parent.partitions.toSpliced(after, 0, table.name) });
+  const partitions = parent.partitions.toSpliced(after, 0, table.name);
+  if (bound.kind === 'list')
+    TAKEN_VALUES.set(partitions, withValuesOf(parent, [bound], takenValues(change, parent)));
+  change.update(parent.name, { partitions });
 }
 
 function inherit(change: Change, parent: Table, table: Table): void {

@@ -187,22 +187,23 @@ class PageAudit {
 
   /** A campaign counts these to show what it has reached. Unlogged pages have them and no records. */
   private checkEvents({ events, plan, before }: Observation): void {
+    const ofPages = events.filter((event) => /^(page marked|visibility|free line) /.test(event));
+    if (ofPages.length + this.events.length === 0) return;
     const { tables } = plan?.catalog ?? before.current.catalog;
     if ([...tables.values()].some(({ unlogged }) => unlogged)) return;
-    const ofPages = events.filter((event) => /^(page marked|visibility|free line) /.test(event));
     assert.deepEqual(ofPages, this.events, 'the events that are counted');
   }
 
   private checkMarks({ marks, after: { committed } }: Observation): void {
-    if (marks === undefined) return;
-    for (const { name, heap } of committed.files.values()) {
+    for (const [name, found] of marks) {
+      const { heap } = committed.files.get(name)!;
       if (tableNamed(committed.catalog, name).unlogged) continue;
       const expected = (this.heaps.get(heap)?.pages ?? []).map(({ mapBits }) => ({
         flagged: mapBits !== 0,
         allVisible: (mapBits & BITS.visible) !== 0,
         allFrozen: (mapBits & BITS.frozen) !== 0,
       }));
-      assert.deepEqual(marks.get(name), expected, 'the pages are marked as the WAL says');
+      assert.deepEqual(found, expected, 'the pages are marked as the WAL says');
     }
   }
 }

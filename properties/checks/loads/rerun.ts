@@ -45,8 +45,11 @@ export interface Observation {
   readonly changes: readonly (Change | undefined)[];
   readonly before: { readonly committed: Schema; readonly current: Schema };
   readonly after: { readonly committed: Schema; readonly current: Schema };
-  /** By leaf, the marks of its committed pages. Set after a restart or a change of the committed schema. */
-  readonly marks: ReadonlyMap<string, PageMarks[]> | undefined;
+  /**
+   * By leaf, the marks of its committed pages: of all after a restart and at the end, and after a
+   * change of the committed schema, of those that have got new files or records since they were read.
+   */
+  readonly marks: ReadonlyMap<string, PageMarks[]>;
 }
 
 /** What a target has been asked to do since its reset. */
@@ -110,6 +113,8 @@ function observe(statements: History['statements'], settings: FullSettings): Obs
   let engine = open();
   let walEnd: number | undefined;
   let reached = 0;
+  /** The files that records have named since marks were last read. */
+  const written = new Set<number>();
   try {
     for (const [at, statement] of statements.entries()) {
       reached = at;
@@ -130,6 +135,11 @@ function observe(statements: History['statements'], settings: FullSettings): Obs
       const isFirst = at === 0 || statements[at - 1] === 'restart';
       const after = engine.schemas();
       const plan = planOf(statement, before.current);
+      for (const { blocks } of records) for (const { file } of blocks) written.add(file);
+      const marked =
+        isFirst || at === statements.length - 1
+          ? [...after.committed.files.keys()]
+          : changedLeaves(before.committed, after.committed, written);
       observations.push({
         settings,
         disk: () => disk,
@@ -144,7 +154,7 @@ function observe(statements: History['statements'], settings: FullSettings): Obs
         changes: records.map(changeOf),
         before,
         after,
-        marks: isFirst || before.committed !== after.committed ? marksOf(engine) : undefined,
+        marks: new Map(marked.map((name) => [name, engine.pageMarks(name)])),
       });
     }
   } catch (error) {
@@ -158,9 +168,15 @@ function observe(statements: History['statements'], settings: FullSettings): Obs
   return observations;
 }
 
-function marksOf(engine: Engine): Map<string, PageMarks[]> {
-  const leaves = [...engine.schemas().committed.files.values()];
-  return new Map(leaves.map(({ name }) => [name, engine.pageMarks(name)]));
+/** It empties `written` if the schema has changed. */
+function changedLeaves(before: Schema, after: Schema, written: Set<number>): string[] {
+  if (before === after) return [];
+  const { files } = after;
+  const renewed = files.keysChangedSince(before.files).filter((name) => files.has(name));
+  const all = written.size > 0 ? [...files.values()] : [];
+  const loaded = all.filter(({ heap }) => written.has(heap)).map(({ name }) => name);
+  written.clear();
+  return [...renewed, ...loaded];
 }
 
 function planOf(statement: Statement, { catalog }: Schema): Plan | undefined {

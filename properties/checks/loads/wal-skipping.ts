@@ -11,8 +11,8 @@ import type { LoadCheck, Observation } from './rerun.js';
 const THRESHOLD_KB = 16;
 const IMAGES_PER_RECORD = 32;
 
-const filesIn = ({ files }: Schema): (number | undefined)[] =>
-  [...files.values()].flatMap((f) => [f.heap, f.toast]);
+const filesIn = ({ files }: Schema): Set<number | undefined> =>
+  new Set([...files.values()].flatMap((f) => [f.heap, f.toast]));
 
 export const WAL_SKIPPING: LoadCheck = {
   name: 'wal-skipping',
@@ -28,10 +28,11 @@ export const WAL_SKIPPING: LoadCheck = {
 /** Returns how many files were logged or synced. */
 function checkStatement(seen: Observation): number {
   const { records, before, after, marks, events, settings } = seen;
-  const old = filesIn(before.committed);
+  let oldFiles: Set<number | undefined> | undefined;
+  const isOld = (file: number): boolean => (oldFiles ??= filesIn(before.committed)).has(file);
   for (const { type, blocks } of records.filter(({ type }) => type !== RECORD.sequence)) {
     const isOfNew = type === RECORD.pageImages;
-    assert(!blocks.some(({ file }) => old.includes(file) === isOfNew), 'only new files skip WAL');
+    assert(!blocks.some(({ file }) => isOld(file) === isOfNew), 'only new files skip WAL');
   }
 
   const imaged = new Map<number, number[]>();
@@ -49,11 +50,16 @@ function checkStatement(seen: Observation): number {
     (pages[0]! + pages[1]!) * PAGE_BYTES < settings.wal_skip_threshold * 1024;
   assert([...imaged.values()].every(isSmall), 'a file is logged only below the threshold');
   assert(![...synced.values()].some(isSmall), 'a file is synced only from the threshold on');
+  assert(![...synced.keys()].some(isOld), 'only a new file is synced');
 
-  for (const { name, heap } of after.committed.files.values()) {
-    const isDue = !old.includes(heap) && !tableNamed(after.committed.catalog, name).unlogged;
+  const { files, catalog } = after.committed;
+  for (const name of files.keysChangedSince(before.committed.files)) {
+    const heap = files.get(name)?.heap;
+    if (heap === undefined) continue;
+    const isDue =
+      heap !== before.committed.files.get(name)?.heap && !tableNamed(catalog, name).unlogged;
     const [pages = 0] = imaged.get(heap) ?? synced.get(heap) ?? [];
-    assert.equal(pages, isDue ? marks!.get(name)!.length : 0, 'a commit secures every page');
+    assert.equal(pages, isDue ? marks.get(name)!.length : 0, 'a commit secures every page');
   }
   const count = (how: string): number =>
     events.filter((e) => e === `new file ${how} at commit`).length;

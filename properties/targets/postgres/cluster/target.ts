@@ -15,22 +15,21 @@ import { messageOf } from '../../../core/text.js';
 import type { Configuration } from '../../configuration/load.js';
 import { DEFAULT_TIMEOUT_MS } from '../../subject.js';
 import type { Connection, Sending } from '../client/connection.js';
-import { type NameGuard, nameGuardOf } from '../client/foreign-names.js';
-import { TOOL_SCHEMA } from '../client/provisions.js';
+import type { NameGuard } from '../client/foreign-names.js';
 import { Sessions } from '../client/sessions.js';
-import { FrozenLoads, checkStorage, installStorageCheck } from '../client/storage-check.js';
-import { runSetUp } from '../client/set-up.js';
+import { FrozenLoads, checkStorage } from '../client/storage-check.js';
 import type { Host } from '../schema/host.js';
 import { Cluster } from './cluster.js';
-import { lackedWalCompression, provide, withWalCompressionOtherThan } from './features.js';
+import { lackedWalCompression, withWalCompressionOtherThan } from './features.js';
 import { hurried } from './hurry.js';
-import { InsertCounter, installCounter } from './insert-records.js';
+import { InsertCounter } from './insert-records.js';
 import { type Installation, extensionsOf } from './installation.js';
 import { interrupt } from './interrupt.js';
 import type { JournalLibrary } from './power-loss/library.js';
 import { lostWrites } from './power-loss/lost-writes.js';
 import { ServerMachine } from './power-loss/machine.js';
-import { type ClusterSettings, SET_UP_SCHEMA, TRACE_SCHEMA, clusterSettings } from './settings.js';
+import { setUpCluster } from './set-up.js';
+import { type ClusterSettings, TRACE_SCHEMA, clusterSettings } from './settings.js';
 import { Templates } from './templates.js';
 import { Witnesses } from './witnesses.js';
 
@@ -294,17 +293,12 @@ export class PostgresTarget implements SimulatedTarget {
       const cluster = (this.cluster = new Cluster(this.installation.binDir, timeoutMs));
       await this.templates.initialise(cluster, this.settings.initdb);
       await cluster.start(this.settings.server);
-      // A trace's session may name things that are yet to be set up.
-      const connection = await cluster.connect([], timeoutMs);
-      await connection.run(`CREATE SCHEMA ${TRACE_SCHEMA}; CREATE SCHEMA ${TOOL_SCHEMA}`);
-      const { configuration } = this.options;
-      if (configuration) await runSetUp(connection, configuration, SET_UP_SCHEMA);
-      await provide(cluster, connection, this.build);
-      await installStorageCheck(connection, this.build);
-      await installCounter(connection);
-      this.guardNames = await nameGuardOf(connection, SET_UP_SCHEMA);
-      await connection.run('CHECKPOINT');
-      await connection.close();
+      this.guardNames = await setUpCluster(
+        cluster,
+        this.build,
+        this.options.configuration,
+        timeoutMs,
+      );
       if (this.settings.witness) await this.restart(cluster);
       await this.attachWitness();
       await this.sessions.rollBack();
