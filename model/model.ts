@@ -48,7 +48,7 @@ export interface Prediction {
   readonly outcome: Outcome;
   /** Why the statement has no one right answer, if it has none. */
   readonly hazard?: string | undefined;
-  /** How often the statement has counted rows. */
+  /** How many queries of the statement have scanned rows that it stores itself. */
   readonly counts?: () => number;
   /** Where `observed` is right too, the model adopts it. Call it before the next statement. */
   judge(observed: Outcome): Verdict;
@@ -162,7 +162,7 @@ export class Model {
     return {
       outcome: all[0]!.answer.outcome,
       hazard,
-      counts: () => eventsOf(events, 'counted').length,
+      counts: () => eventsOf(events, 'counted').filter(({ byKey }) => !byKey).length,
       judge: (observed) => {
         const complete = ofEveryOrder();
         const matches = (complete ?? all).filter(({ answer }) => agrees(answer, observed));

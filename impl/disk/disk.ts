@@ -46,7 +46,7 @@ export interface Disk {
   resize(path: string, sizeBytes: number): void;
   sync(path: string, waits?: boolean): void;
 
-  /** Lets go of open files, without syncing them, and of the lock. The disk stays usable. */
+  /** Lets go of open files, without syncing them, and of the lock. The disk stays usable, unless it has left a failure to a later call. */
   close(): void;
 }
 

@@ -7,7 +7,8 @@
  * - reordered: a later change survives where an earlier one does not;
  * - torn: only some of a write's 512-byte sectors survive.
  *
- * A sync that nobody has waited for may still be in its queue, and all later calls behind it.
+ * Under a seed, a sync that nobody has waited for may still be in its queue, and all later calls behind
+ * it. Any other crash or fault finds the queue served.
  *
  * At a chosen call, it may:
  *

@@ -83,11 +83,14 @@ test('after a write that fails on the thread, no later call is made, and each sy
     // The failure may come to light at any of these.
     try { disk.write('a', 0, [Buffer.alloc(2 ** 21)]); disk.sync('a', false); disk.create('b'); } catch {}
     for (const _ of [1, 2]) try { disk.sync('a'); } catch (error) { console.log(error.message); disk.close(); }
+    // More writes than the thread has slots for, none of which it is given.
+    for (let left = ${SLOTS + 1}; left > 0; left--) try { disk.write('a', 0, [Buffer.alloc(2 ** 18)]); } catch {}
     console.log(readdirSync(root).join());`;
   const node = [process.execPath, '--input-type=module', '--eval', program];
   const operands = [scratch(), built('file-disk.js'), built('write-behind.js')];
   const run = spawnSync('sh', ['-c', 'ulimit -f 1001 && exec "$@"', 'sh', ...node, ...operands], {
     encoding: 'utf8',
+    timeout: 60_000,
   });
   expect(run.stdout, run.stderr).toBe(
     `${'a: cannot write: file too large (EFBIG)\n'.repeat(2)}a\n`,

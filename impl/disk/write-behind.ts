@@ -46,9 +46,10 @@ export class WriteQueue {
       const bytes = new Uint8Array(Buffer.concat(chunks));
       return this.submit({ kind: 'write', path, position, bytes, isAligned: false });
     }
-    thread.inSlots(position, chunks, (at, bytes) =>
-      this.submit({ kind: 'write', path, position: at, bytes, isAligned: true }),
-    );
+    thread.inSlots(position, chunks, (at, bytes) => {
+      this.submit({ kind: 'write', path, position: at, bytes, isAligned: true });
+      return this.last;
+    });
     return true;
   }
 
@@ -105,7 +106,7 @@ function warn(error: unknown): void {
 class WritingThread {
   private readonly counters = new Int32Array(new SharedArrayBuffer(12));
   private readonly memory = alignedMemory(SLOTS * SLOT_BYTES);
-  /** For each slot that is in use, the ticket of its write, oldest first. */
+  /** For each slot, the ticket of its last write. */
   private readonly slotTickets: number[] = [];
   private nextSlot = 0;
   private submitted = 0;
@@ -129,18 +130,18 @@ class WritingThread {
     return this.submitted;
   }
 
-  /** Copies a write into aligned memory, a slot at a time. `submit` must submit one order for each. */
+  /** Copies a write into aligned memory, a slot at a time. `submit` gives the ticket of each. */
   inSlots(
     position: number,
     chunks: readonly Uint8Array[],
-    submit: (position: number, bytes: Buffer) => void,
+    submit: (position: number, bytes: Buffer) => number,
   ): void {
     let at = position;
     let slot: Buffer | undefined;
     let usedBytes = 0;
     const send = (bytes: Buffer): void => {
-      this.slotTickets.push(this.submitted + 1);
-      submit(at, bytes);
+      this.slotTickets[this.nextSlot] = submit(at, bytes);
+      this.nextSlot = (this.nextSlot + 1) % SLOTS;
       at += bytes.length;
       slot = undefined;
     };
@@ -173,8 +174,8 @@ class WritingThread {
   }
 
   private freeSlot(): Buffer {
-    if (this.slotTickets.length === SLOTS) this.awaitTicket(this.slotTickets.shift()!);
-    return Buffer.from(this.memory, (this.nextSlot++ % SLOTS) * SLOT_BYTES, SLOT_BYTES);
+    this.awaitTicket(this.slotTickets[this.nextSlot] ?? 0);
+    return Buffer.from(this.memory, this.nextSlot * SLOT_BYTES, SLOT_BYTES);
   }
 }
 

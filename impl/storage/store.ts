@@ -85,8 +85,8 @@ export class Store implements StoreContext {
     recover(this, this.segments, this.redoLsn, walEnd);
     const { end, lastRecord, isShutDown } = walEnd;
     this.watermark = new WatermarkWriter(disk, { synced: end, checkpoint: control.checkpoint });
-    this.wal = new WalWriter(this.segments, end, lastRecord, (lsn) =>
-      this.watermark.walSynced(lsn),
+    this.wal = new WalWriter(this.segments, end, lastRecord, (lsn, waits) =>
+      this.watermark.walSynced(lsn, waits),
     );
     this.records = new RecordBuilder(this.wal);
     this.pool.wal = this.wal;

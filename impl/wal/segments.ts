@@ -22,7 +22,7 @@ export function isSegmentSize(bytes: number): boolean {
 
 /** The files that hold the WAL. A segment goes by the LSN of its first byte. */
 export class Segments {
-  /** The segment being written. Every earlier one is synced. */
+  /** The segment being written. Every earlier one is synced before this one reaches the disk. */
   private current: { readonly start: Lsn; readonly path: string } | undefined;
   /** The segment last asked about. A reader asks again for every page. */
   private named: { readonly start: Lsn; readonly path: string } | undefined;
@@ -163,7 +163,7 @@ export class Segments {
     const path = this.pathOf(start);
     this.disk.create(path);
     // The file has its full size before its first byte: PostgreSQL's tools read whole pages, and
-    // recovery can tell one that has been cut short. Only the first can be there already.
+    // recovery can tell one that has been cut short. Only the segment that recovery has ended in exists already.
     if (this.current !== undefined || this.sizeOf(start) < this.segmentBytes) {
       this.disk.resize(path, this.segmentBytes);
       this.disk.sync(path, false);

@@ -157,9 +157,10 @@ export class WatermarkWriter {
     disk.sync(WATERMARK_PATH);
   }
 
-  walSynced(end: Lsn): void {
+  /** If the WAL's sync was only a barrier, the note reaches the disk after it all the same. */
+  walSynced(end: Lsn, waits: boolean): void {
     this.store(SYNCED, end);
-    if (++this.walSyncs % WATERMARK_SYNC_INTERVAL === 0) this.disk.sync(WATERMARK_PATH);
+    if (++this.walSyncs % WATERMARK_SYNC_INTERVAL === 0) this.disk.sync(WATERMARK_PATH, waits);
   }
 
   controlSynced(checkpoint: Lsn): void {

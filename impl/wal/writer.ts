@@ -1,8 +1,8 @@
 /**
  * Appends records to the WAL. The buffer mirrors the bytes of the log, page headers included:
  *
- *   ---- synced ----|---- written ----|==== buffer: used ====|  free
- *               syncedLsn         bufferLsn                 end
+ *   ---- synced ----|-- sync queued --|---- written ----|==== buffer: used ====|  free
+ *               syncedLsn        orderedLsn         bufferLsn                 end
  *
  * A record is built in place, in one piece. The few that cross a page boundary are then prised apart
  * to let the header in, so nothing else needs to know about pages. Bytes are written once and never
@@ -50,7 +50,6 @@ export class WalWriter {
   private usedBytes = 0;
   private bufferLsn: Lsn;
   private syncedLsn: Lsn;
-  /** Up to here a sync has been asked for, if not waited for. */
   private orderedLsn: Lsn;
 
   /** The WAL is synced up to `end` and blank after it. `lastRecord` is where that record starts. */
@@ -58,7 +57,7 @@ export class WalWriter {
     private readonly segments: Segments,
     end: Lsn,
     public lastRecord: Lsn,
-    private readonly onSync?: (end: Lsn) => void,
+    private readonly onSync?: (end: Lsn, waits: boolean) => void,
   ) {
     this.bufferLsn = end;
     this.syncedLsn = this.orderedLsn = end;
@@ -113,8 +112,8 @@ export class WalWriter {
     this.syncedLsn = this.orderedLsn;
   }
 
-  /** Does not wait for that, but sees to it that no later change reaches the disk before. */
-  flushFirst(lsn: Lsn): void {
+  /** Lets no later change reach the disk until the WAL is durable up to `lsn`, and does not wait for it. */
+  barrier(lsn: Lsn): void {
     if (lsn > this.orderedLsn) this.sync(false);
   }
 
@@ -122,7 +121,7 @@ export class WalWriter {
     this.writeOut();
     this.segments.sync(waits);
     this.orderedLsn = this.bufferLsn;
-    this.onSync?.(this.orderedLsn);
+    this.onSync?.(this.orderedLsn, waits);
   }
 
   private insertPageHeader(at: number, remainingBytes: number): number {

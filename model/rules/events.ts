@@ -21,8 +21,8 @@ export type Event =
       /** A foreign table's row comes after that of its backing table. */
       | { kind: 'stored'; leaf: Table; row: Row }
       | { kind: 'drew'; sequence: string; value: Int }
-      /** A count, or a trigger's query, that sees the rows of its own statement. */
-      | { kind: 'counted'; leaves: readonly Table[] }
+      /** A count, a trigger's query or a look-up `byKey`, that sees the rows of its own statement. */
+      | { kind: 'counted'; leaves: readonly Table[]; byKey?: true }
       /** A query with a WHERE or with aggregates. */
       | { kind: 'filtered'; query: Query; input: Iterable<Row[]>; environment: Environment }
       | { kind: 'failed'; error: SqlError; line: number }

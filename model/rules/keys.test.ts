@@ -72,3 +72,13 @@ test.each([
 ])('%s is refused', async (sql, message) => {
   await expect(run(KEYS + sql)).rejects.toThrow(message);
 });
+
+test("a foreign key's look-ups are no scans, which the generator has a limit for", async () => {
+  const { predictions } = await run(`
+    CREATE TABLE p (k int PRIMARY KEY); INSERT INTO p VALUES (1);
+    CREATE FUNCTION n() RETURNS bigint VOLATILE LANGUAGE sql AS $$ SELECT count(*) FROM p $$;
+    CREATE TABLE c (r int REFERENCES p, seen bigint DEFAULT n());
+    INSERT INTO c VALUES (1, 0), (1, 0), (1, 0);
+    INSERT INTO c (r) VALUES (1), (1), (1);`);
+  expect(predictions.slice(-2).map(({ counts }) => counts?.())).toEqual([0, 3]);
+});

@@ -60,7 +60,7 @@ export function isConflict(run: Execution, { onConflict }: Load, leaf: Table, ro
   if (index === undefined) return false;
   const isOld =
     run.firing.depth === 0 && isDuplicate(leaf, index, run.snapshot.storage(leaf).rows, row);
-  if (!isOld) run.journal.emit({ kind: 'counted', leaves: [leaf] });
+  if (!isOld) run.journal.emit({ kind: 'counted', leaves: [leaf], byKey: true });
   return true;
 }
 
@@ -92,7 +92,7 @@ export function runKeyCheck(
 ): void {
   // No load deletes a row, so a duplicate is still one.
   if (!('table' in key)) throw new SqlError('uniqueViolation');
-  journal.emit({ kind: 'counted', leaves: referencedLeaves(db, key) });
+  journal.emit({ kind: 'counted', leaves: referencedLeaves(db, key), byKey: true });
   checkReference(db, leaf, key, row);
 }
 

@@ -87,13 +87,14 @@ async function examineUntil(
 ): Promise<Examined> {
   const { seed, shard = WHOLE, crashEffort: effort = DEFAULT_CRASH_EFFORT } = sampling;
   const index = indexAt(shard, position);
+  // A report lists those checks, so even the shortest campaign must run them.
+  const isRerun = position === 0 || inTurn(`${seed}/reruns`, RERUN_TURNS, index);
   // The runner goes on for a while after a witness has found a fault, which must not be lost.
   let hasFault = false;
   const timed = <T extends Target>(target: T): T =>
     intercepted(target, async (call, method) => {
       if (!hasFault) throwIfOver();
-      if (method === 'checkByRerun' && !inTurn(`${seed}/reruns`, RERUN_TURNS, index))
-        return undefined;
+      if (method === 'checkByRerun' && !isRerun) return undefined;
       const answer = await call();
       hasFault ||= method === 'checkWitness' && answer !== undefined;
       return answer;

@@ -105,10 +105,10 @@ export class Candidates {
   predict(statement: Statement): (observed: Observed) => Ruling {
     const { models } = this;
     const observers = this.observing.get(statement);
-    // Such a read changes nothing. On a fork, it leaves a model in a state that it may remember.
-    const forks = this.recoveryAudits.has(statement);
+    // Such a read changes nothing, but gives a new state object, which a `RememberingModel` has not met.
+    const isOnFork = this.recoveryAudits.has(statement);
     const predictions = models.map(
-      (model) => observers?.get(model) ?? (forks ? model.fork() : model).execute(statement),
+      (model) => observers?.get(model) ?? (isOnFork ? model.fork() : model).execute(statement),
     );
     return (observed) => {
       const rulings = predictions.map((prediction) => rule(prediction, observed));

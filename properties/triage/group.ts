@@ -120,8 +120,9 @@ export class Failures {
     // To cut such a failure short would turn it into news.
     if (!knownBug && mayBeDeclared(original, subject)) return Infinity;
     const isLast = endsAtNews && !isExcused({ ...blameOf(subject, reruns), knownBug });
-    if (isLast) return leftMs(campaignMs, this.elapsedMs());
-    return allowanceMs(campaignMs, this.elapsedMs(), this.shrinkingMs);
+    const shareMs = allowanceMs(campaignMs, this.elapsedMs(), this.shrinkingMs);
+    // The grace stays free for the rerun on a fresh target.
+    return isLast ? Math.max(shareMs, campaignMs - this.elapsedMs()) : shareMs;
   }
 
   private groupOf(failure: SavedFailure): Group | undefined {
@@ -195,11 +196,8 @@ function resembles(first: Counterexample, { trace, finding }: Counterexample): b
  */
 export function allowanceMs(campaignMs: number, elapsedMs: number, spentMs: number): number {
   const shareMs = Math.min((campaignMs / 2 - spentMs) / 4, campaignMs - elapsedMs);
-  return Math.min(Math.max(LEAST_SHRINKING_MS, shareMs), leftMs(campaignMs, elapsedMs));
-}
-
-function leftMs(campaignMs: number, elapsedMs: number): number {
-  return Math.max(0, campaignMs + graceMs(campaignMs) - elapsedMs);
+  const leftMs = Math.max(0, campaignMs + graceMs(campaignMs) - elapsedMs);
+  return Math.min(Math.max(LEAST_SHRINKING_MS, shareMs), leftMs);
 }
 
 /** How long after its end a timed campaign may still work on its last failure. */

@@ -137,6 +137,8 @@ export function conflicts(key: readonly DataType[], a: Bound, b: Bound): boolean
       large.modulus % small.modulus !== 0 || large.remainder % small.modulus === small.remainder
     );
   }
+  if (a.kind === 'list' && b.kind === 'list')
+    throw new TypeError('lists are compared by their keys');
   return a.kind === b.kind;
 }
 

@@ -25,7 +25,7 @@ let spareFrames: Frame[] = [];
 
 export class BufferPool {
   /** Redo has no writer yet and needs none: it syncs the WAL before reading it. */
-  wal: { readonly end: Lsn; flushFirst(lsn: Lsn): void } = { end: Infinity, flushFirst() {} };
+  wal: { readonly end: Lsn; barrier(lsn: Lsn): void } = { end: Infinity, barrier() {} };
   /** Grows on demand, up to the capacity. */
   private readonly frames: Frame[] = [];
   private readonly free: Frame[] = [];
@@ -167,7 +167,7 @@ export class BufferPool {
       frame = fork.frames.get(frame.block + 1);
     }
     // The write-ahead rule: no page reaches the disk before the records that explain it.
-    this.wal.flushFirst(newestLsn);
+    this.wal.barrier(newestLsn);
     fork.write(first.block, run);
     for (const written of run) written.dirty = false;
   }

@@ -13,14 +13,14 @@ export const WAL_ORDERING: readonly PlantedBug[] = [
     description: 'A commit queues the sync of its record, and does not wait for it.',
     file: 'impl/storage/transactions/transaction.js',
     find: 'store.wal.flush(commitLsn);',
-    replace: 'store.wal.flushFirst(commitLsn);',
+    replace: 'store.wal.barrier(commitLsn);',
   },
   {
     name: 'writes-pages-ahead-of-wal',
     description: 'A run of pages is written once the WAL covers the first of them.',
     file: 'impl/storage/pages/buffer-pool.js',
-    find: 'this.wal.flushFirst(newestLsn);',
-    replace: 'this.wal.flushFirst(pageLsn(first.view));',
+    find: 'this.wal.barrier(newestLsn);',
+    replace: 'this.wal.barrier(pageLsn(first.view));',
   },
   {
     name: 'leaves-full-segment-unsynced',

@@ -21,7 +21,7 @@ import { FrozenLoads, checkStorage } from '../client/storage-check.js';
 import type { Host } from '../schema/host.js';
 import { Cluster } from './cluster.js';
 import { lackedWalCompression, withWalCompressionOtherThan } from './features.js';
-import { hurried } from './hurry.js';
+import { withWakeUps } from './wake-ups.js';
 import { InsertCounter } from './insert-records.js';
 import { type Installation, extensionsOf } from './installation.js';
 import { interrupt } from './interrupt.js';
@@ -155,7 +155,7 @@ export class PostgresTarget implements SimulatedTarget {
     this.refuseForeignNames(statement);
     return this.monitored(async () => {
       const connection = await this.sessions.connection();
-      return hurried(
+      return withWakeUps(
         connection,
         statement,
         this.release,
@@ -347,7 +347,7 @@ export class PostgresTarget implements SimulatedTarget {
     const writer = await this.sessions.connection();
     if (++this.cleanUps % TRACES_PER_VACUUM === 0) await writer.run('VACUUM');
     // Recovery then replays one trace's WAL and no other's, so a finding repeats on a new cluster.
-    await hurried(writer, { kind: 'checkpoint' }, this.release, writer.run('CHECKPOINT'));
+    await withWakeUps(writer, { kind: 'checkpoint' }, this.release, writer.run('CHECKPOINT'));
     this.sessions.throwIfWarned();
     await this.witnesses.awaitCleanUp();
     // Some leaks show only in the log, as a backend exits. Each must fall to its own trace.

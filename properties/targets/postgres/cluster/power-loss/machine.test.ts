@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readdirSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
 import { isSimulated } from '../../../../checks/crash/points.js';
@@ -77,5 +77,15 @@ test('a witness that the configuration rules out is not checked, with the reason
         'logical decoding: the configuration sets wal_level=minimal',
       ]),
     );
+  });
+});
+
+test('a prepared transaction outlives a recovery that has removed its file with a warning', async () => {
+  const path = join(import.meta.dirname, '../../../../../traces/corpus/warnings');
+  const trace = await traceOf(readFileSync(join(path, 'future-two-phase-file.sql'), 'utf8'));
+  await withSubject('postgres', {}, async ({ target }) => {
+    const { finding, witnessed } = await checkTrace(trace, target);
+    expect(finding).toBeUndefined();
+    expect(witnessed?.powerLosses).toBe(2);
   });
 });

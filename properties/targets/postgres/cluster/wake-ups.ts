@@ -12,7 +12,7 @@ import type { Connection } from '../client/connection.js';
 
 const WAKE_INTERVAL_MS = 2;
 
-export function hurried<T>(
+export function withWakeUps<T>(
   { backendPid }: Connection,
   { kind }: Pick<Statement, 'kind'>,
   release: number,
