@@ -43,3 +43,10 @@ test("a session's errors are left out, and those of other processes are not", ()
   log.write('> ERROR:  22012: a\n\tb\n> CONTEXT:  c\nERROR:  58030: d\nDETAIL:  e\n');
   expect(log.lines).toEqual(['ERROR:  d', 'DETAIL:  e']);
 });
+
+test('a client that is turned away is not why the server has not started', () => {
+  const log = new ServerLog();
+  log.write('> FATAL:  57P03: the database system is not yet accepting connections\n');
+  log.write('FATAL:  58P02: could not create file "base/5/1": File exists\n');
+  expect(log.refusal).toBe('FATAL: could not create file "base/5/1": File exists');
+});

@@ -44,7 +44,7 @@ export class ServerLog {
   isReady = false;
   private partial = '';
   private tail: string[] = [];
-  /** The first line that tells of a death, and the first FATAL. No number of others pushes them out. */
+  /** The first line that tells of a death, and the first FATAL outside a session. No number of others pushes them out. */
   private deathLine: string | undefined;
   private fatalLine: string | undefined;
   private warnings: Warning[] = [];
@@ -120,6 +120,8 @@ export class ServerLog {
     } else if (!location) {
       this.keep(line);
     }
+    // A standby that is turned away during a recovery gets a FATAL too.
+    if (severity === 'FATAL' && !isOfSession) this.fatalLine ??= `FATAL: ${message}`;
   }
 
   private settleWarning(routine: string | undefined): void {
@@ -131,7 +133,6 @@ export class ServerLog {
   private keep(line: string): void {
     if (this.tail.push(line) > LINES_KEPT) this.tail.shift();
     if (DEATH.test(line)) this.deathLine ??= line;
-    if (line.startsWith('FATAL:')) this.fatalLine ??= line;
     this.isReady ||= READY.test(line);
   }
 }
