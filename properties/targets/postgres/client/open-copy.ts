@@ -29,9 +29,10 @@ export class OpenCopy implements pg.Submittable {
     this.result.catch(() => {});
   }
 
+  /** A server asks for data before it looks up the table's partitions, so even no data is waited for. */
   async send(bytes: Buffer): Promise<void> {
     const wire = await this.wire;
-    if (wire === undefined || bytes.length === 0) return;
+    if (wire === undefined) return;
     await write(wire, MESSAGE.copyData, bytes);
     await new Promise((written) => wire.stream.write(FLUSHES, written));
   }
