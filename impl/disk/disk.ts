@@ -35,11 +35,8 @@ export interface Disk {
   zerosFrom(path: string): number;
   /** Fills the chunks in order and returns the bytes read, which are fewer at the end of the file. */
   read(path: string, position: number, chunks: readonly Uint8Array[]): number;
-  /**
-   * Writes the chunks end to end. A gap before `position` reads as zeros. Unless it `waits`, a write
-   * may leave its failure to any later call.
-   */
-  write(path: string, position: number, chunks: readonly Uint8Array[], waits?: boolean): void;
+  /** Writes the chunks end to end. A gap before `position` reads as zeros. */
+  write(path: string, position: number, chunks: readonly Uint8Array[], mode?: WriteMode): void;
   /** Replaces the contents of a file of under one sector. No crash leaves a mix of old and new. */
   overwrite(path: string, bytes: Uint8Array): void;
   /** Cuts the file short, or extends it with zeros that take no space. */
@@ -49,6 +46,12 @@ export interface Disk {
   /** Lets go of open files, without syncing them, and of the lock. The disk stays usable, unless it has left a failure to a later call. */
   close(): void;
 }
+
+/**
+ * Unless it `waits`, a write may leave its failure to any later call. `syncedSoon` is only a hint, that
+ * a cache would not get to keep the bytes for long.
+ */
+export type WriteMode = 'waits' | 'syncedSoon';
 
 /** The operating system turned a call down. The message names the file and the cause. */
 export class DiskError extends Error {}

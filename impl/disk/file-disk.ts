@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type Disk, DiskFullError, errorFor } from './disk.js';
+import { type Disk, DiskFullError, type WriteMode, errorFor } from './disk.js';
 import { type Lock, lockDirectory } from './lock.js';
 import { WriteQueue } from './write-behind.js';
 
@@ -81,8 +81,9 @@ export class FileDisk implements Disk {
     return attempt('read', path, () => fs.readvSync(this.descriptor(path), chunks, position));
   }
 
-  write(path: string, position: number, chunks: readonly Uint8Array[], waits = false): void {
-    if (!waits && this.queue.takeWrite(path, position, chunks)) return;
+  write(path: string, position: number, chunks: readonly Uint8Array[], mode?: WriteMode): void {
+    if (mode !== 'waits' && this.queue.takeWrite(path, position, chunks, mode === 'syncedSoon'))
+      return;
     this.queue.settle();
     const wanted = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
     const done = attempt('write', path, () =>

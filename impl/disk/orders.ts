@@ -9,8 +9,8 @@ export const COUNTER = { isUp: 0, submitted: 1, finished: 2 };
 export type Call = { readonly path: string } & Readonly<
   | { kind: 'create' | 'sync' | 'syncDirectory' }
   | { kind: 'resize'; sizeBytes: number }
-  /** If it `isAligned`, its bytes start as far into a block of memory as its position is into one of the file. */
-  | { kind: 'write'; position: number; bytes: Uint8Array; isAligned: boolean }
+  /** If it `isDirect`, its bytes start as far into a block of memory as its position is into one of the file. */
+  | { kind: 'write'; position: number; bytes: Uint8Array; isDirect: boolean }
 >;
 
 export interface Order {

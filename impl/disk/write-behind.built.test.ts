@@ -45,8 +45,9 @@ test('large writes, among any other calls, leave the bytes that the simulated di
       const [seen, wanted] = [real, simulated].map((disk) => {
         const bytes = Buffer.alloc(length, `step ${index};`);
         disk.create(path);
+        const mode = index % 3 > 0 ? 'syncedSoon' : undefined;
         if (kind === 'write')
-          disk.write(path, position, [bytes.subarray(0, 33), bytes.subarray(33)]);
+          disk.write(path, position, [bytes.subarray(0, 33), bytes.subarray(33)], mode);
         if (kind === 'read') disk.read(path, position, [bytes]);
         if (kind === 'resize') disk.resize(path, position);
         if (kind === 'rename') disk.rename(path, path === 'a' ? 'b' : 'a');

@@ -6,8 +6,9 @@
  *   load    write WAL, sync WAL, write pages, write WAL ............ commit: wait, sync WAL
  *   thread     write WAL ... sync WAL ... write pages ... write WAL
  *
- * A large write bypasses the system's cache, whose filling costs more than the disk's own work, and
- * leaves a sync little to do. There is one thread, for all the disks of this one.
+ * A large write that is soon to be synced bypasses the system's cache, and leaves the sync little to do.
+ * Others stay in the cache, or a sync of the WAL would have to flush them from the device's too. There
+ * is one thread, for all the disks of this one.
  */
 import { Worker } from 'node:worker_threads';
 import { waitWhile } from '../wait.js';
@@ -38,16 +39,21 @@ export class WriteQueue {
     return started?.isUp === true && this.submit(call);
   }
 
-  takeWrite(path: string, position: number, chunks: readonly Uint8Array[]): boolean {
+  takeWrite(
+    path: string,
+    position: number,
+    chunks: readonly Uint8Array[],
+    isDirect: boolean,
+  ): boolean {
     const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
     const thread = length >= LARGE_WRITE_BYTES ? writeBehind() : undefined;
     if (thread === undefined) {
       if (!this.isBusy()) return false;
       const bytes = new Uint8Array(Buffer.concat(chunks));
-      return this.submit({ kind: 'write', path, position, bytes, isAligned: false });
+      return this.submit({ kind: 'write', path, position, bytes, isDirect: false });
     }
     thread.inSlots(position, chunks, (at, bytes) => {
-      this.submit({ kind: 'write', path, position: at, bytes, isAligned: true });
+      this.submit({ kind: 'write', path, position: at, bytes, isDirect });
       return this.last;
     });
     return true;

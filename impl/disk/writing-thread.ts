@@ -41,6 +41,7 @@ function carryOut(path: string, call: Call): void {
     case 'write':
       return withFile(path, O_WRONLY, (file) => {
         write(path, file, call);
+        if (!call.isDirect) return;
         unsyncedBytes += call.bytes.length;
         // The system reports a lost write only once, so a failure here counts as this write's.
         if (unsyncedBytes >= EARLY_SYNC_BYTES && isLastOrder()) sync(file);
@@ -58,13 +59,13 @@ function sync(file: number): void {
   fs.fdatasyncSync(file);
 }
 
-/** Whole blocks of aligned memory go straight to the disk, and all else through the cache. */
+/** The whole blocks of a direct write go straight to the disk, and all else through the cache. */
 function write(path: string, cached: number, call: Extract<Call, { kind: 'write' }>): void {
-  const { position, bytes, isAligned } = call;
+  const { position, bytes, isDirect } = call;
   const range = (file: number, from: number, to: number): void => {
     for (let at = from; at < to;) at += fs.writeSync(file, bytes, at, to - at, position + at);
   };
-  if (!isAligned) return range(cached, 0, bytes.length);
+  if (!isDirect) return range(cached, 0, bytes.length);
   const headBytes = (BLOCK_BYTES - (position % BLOCK_BYTES)) % BLOCK_BYTES;
   const first = Math.min(bytes.length, headBytes);
   const end = bytes.length - ((bytes.length - first) % BLOCK_BYTES);

@@ -9,7 +9,7 @@
  *
  * No change reaches a full disk, so it holds what a crash at the failed call would have left.
  */
-import { type Disk, DiskFullError } from '../disk/disk.js';
+import { type Disk, DiskFullError, type WriteMode } from '../disk/disk.js';
 import { PAGE_BYTES } from '../wal/framing.js';
 import { DATA_DIRECTORY } from './pages/fork.js';
 
@@ -88,10 +88,10 @@ export class FullDiskFallback implements Disk {
     return done;
   }
 
-  write(path: string, position: number, chunks: readonly Uint8Array[]): void {
+  write(path: string, position: number, chunks: readonly Uint8Array[], asked?: WriteMode): void {
     // A page can be kept only if its write fails at once.
-    const waits = !this.isWriting;
-    if (this.change(path, () => this.disk.write(path, position, chunks, waits))) return;
+    const mode = this.isWriting ? asked : 'waits';
+    if (this.change(path, () => this.disk.write(path, position, chunks, mode))) return;
     if (!holdsPages(path)) return;
     const pages = this.dropped.get(path)!;
     pagesOf(chunks).forEach((page, at) => pages.set(position + at * PAGE_BYTES, Buffer.from(page)));

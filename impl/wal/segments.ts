@@ -86,7 +86,7 @@ export class Segments {
       const offset = (lsn + done) % this.segmentBytes;
       const length = Math.min(bytes.length - done, this.segmentBytes - offset);
       const path = this.switchTo(lsn + done - offset);
-      this.disk.write(path, offset, [bytes.subarray(done, done + length)]);
+      this.disk.write(path, offset, [bytes.subarray(done, done + length)], 'syncedSoon');
       done += length;
     }
   }

@@ -154,7 +154,7 @@ function writeAsEngine(path: string, blocks: readonly Buffer[]): void {
   const name = basename(path);
   try {
     disk.create(name);
-    disk.write(name, 0, blocks);
+    disk.write(name, 0, blocks, 'syncedSoon');
     disk.sync(name);
   } finally {
     disk.close();

@@ -31,7 +31,10 @@ export function defaultOf(catalog: Catalog, column: Column): Scalar {
 
 /** A server keeps no default that is just the NULL of the column's type. With a COLLATE, it is more. */
 export function hasDefault(catalog: Catalog, column: Column): boolean {
-  if (column.domain) return (column.default ?? column.domain.default) !== undefined;
+  // On a domain's column it keeps even a NULL, which hides the domain's own.
+  if (column.domain && column.default) return true;
+  if (column.domain)
+    return hasDefault(catalog, { ...column, domain: undefined, default: column.domain.default });
   const value = defaultOf(catalog, column);
   const isNull = value.kind === 'constant' && value.value === null;
   return (
