@@ -113,8 +113,8 @@ function storeBytea(bytes: Buffer, start: number, end: number): number {
   return out;
 }
 
-const TRUE_WORDS = ['t', 'true', '1', 'y', 'yes', 'on'];
-const FALSE_WORDS = ['f', 'false', '0', 'n', 'no', 'off'];
+const TRUE_WORDS = ['t', 'true', '1', 'y', 'yes', 'on'].map((word) => Buffer.from(word));
+const FALSE_WORDS = ['f', 'false', '0', 'n', 'no', 'off'].map((word) => Buffer.from(word));
 
 function storeBoolean(bytes: Buffer, start: number, end: number, out: Buffer, at: number): boolean {
   for (let i = 0; i < TRUE_WORDS.length; i++) {
@@ -126,12 +126,12 @@ function storeBoolean(bytes: Buffer, start: number, end: number, out: Buffer, at
   return false;
 }
 
-function spells(word: string, bytes: Buffer, start: number, end: number): boolean {
+function spells(word: Buffer, bytes: Buffer, start: number, end: number): boolean {
   if (end - start !== word.length) return false;
   for (let i = 0; i < word.length; i++) {
     const byte = bytes[start + i]!;
     // Among the bytes from `@` on, this bit alone parts upper from lower case.
-    if ((byte < 0x40 ? byte : byte | 0x20) !== word.charCodeAt(i)) return false;
+    if ((byte < 0x40 ? byte : byte | 0x20) !== word[i]) return false;
   }
   return true;
 }
@@ -151,6 +151,9 @@ const DAY_MICROS_LOW_WORD = DAY_MICROS | 0;
 /** No date of four digits is so far from the year 2000. */
 const NO_DAY = 2 ** 29;
 
+/** By twelve times the year plus the month from 0: its first day times 32 plus its length, or 0 until it is needed. */
+const MONTHS = new Int32Array(12 * 10_000);
+
 /** The day of an ordinary `YYYY-MM-DD`, or `NO_DAY`. */
 function dayAt(bytes: Buffer, start: number): number {
   if (bytes[start + 4] !== DASH || bytes[start + 7] !== DASH) return NO_DAY;
@@ -159,8 +162,10 @@ function dayAt(bytes: Buffer, start: number): number {
   const year = (century | ofCentury) < 0 ? NOT_PLAIN : 100 * century + ofCentury;
   const month = twoDigits(bytes, start + 5);
   const day = twoDigits(bytes, start + 8);
-  const exists = year >= 1 && month >= 1 && month <= 12 && day >= 1;
-  return exists && day <= daysInMonth(year, month) ? daysOf(year, month, day) : NO_DAY;
+  if (year < 1 || month < 1 || month > 12 || day < 1) return NO_DAY;
+  const known = (MONTHS[12 * year + month - 1] ||=
+    32 * daysOf(year, month, 1) + daysInMonth(year, month));
+  return day <= (known & 31) ? (known >> 5) + day - 1 : NO_DAY;
 }
 
 function storeDate(bytes: Buffer, start: number, end: number, out: Buffer, at: number): boolean {

@@ -66,16 +66,23 @@ export class HeldTuples {
 
     let { rows, tupleBytes } = this;
     const stop = Math.min(end, first + batchRows - rows);
+    buffer.reserve(stop - first);
+    const { offsets: listedOffsets, lengths: listedLengths } = buffer;
+    const { shift } = this;
     let next = first;
-    // A tuple above the byte limit makes a batch of its own.
-    if (rows === 0) tupleBytes = lengths[next++]!;
-    while (next < stop && tupleBytes < batchBytes && lengths[next]! <= batchBytes) {
-      tupleBytes += lengths[next++]!;
+    let listed = buffer.count;
+    for (; next < stop && tupleBytes < batchBytes; next++, listed++) {
+      const length = lengths[next]!;
+      // A tuple above the byte limit makes a batch of its own.
+      if (length > batchBytes && tupleBytes > 0) break;
+      tupleBytes += length;
+      listedOffsets[listed] = offsets[next]! + shift;
+      listedLengths[listed] = length;
     }
+    buffer.count = listed;
     rows += next - first;
     const isFull = next < end || rows >= batchRows || tupleBytes >= batchBytes;
     if (isFull) note?.(rows >= batchRows ? 'flush by row count' : 'flush by bytes');
-    buffer.addAll(run, first, next, this.shift);
     if (next > first) this.borrowedEnd = offsets[next - 1]! + lengths[next - 1]!;
     this.rows = rows;
     this.tupleBytes = tupleBytes;

@@ -25,17 +25,9 @@ export class TupleList implements TupleBatch {
     this.count = count + 1;
   }
 
-  /** Lists some of a batch's tuples, `shift` bytes further on. */
-  addAll(batch: TupleBatch, first: number, end: number, shift: number): void {
-    while (this.count + end - first > this.offsets.length) this.lengthen();
-    const { offsets, lengths } = this;
-    const { offsets: fromOffsets, lengths: fromLengths } = batch;
-    let { count } = this;
-    for (let i = first; i < end; i++, count++) {
-      offsets[count] = fromOffsets[i]! + shift;
-      lengths[count] = fromLengths[i]!;
-    }
-    this.count = count;
+  /** Makes room for so many more. This may replace `offsets` and `lengths`. */
+  reserve(count: number): void {
+    while (this.count + count > this.offsets.length) this.lengthen();
   }
 
   private lengthen(): void {

@@ -12,11 +12,13 @@ import { FIGURE, type Ring, type Slot } from './ring.js';
 import { ScanPieceReader } from './scan-pieces.js';
 import { Declined, type PieceReader, type PieceSpec } from './spec.js';
 
+/** One serves every load of a thread, since new memory is slow to touch. */
+const run = new TupleRun();
+
 export class Maker {
   private readonly reader: PieceReader;
   private readonly rows: RowSource;
   private readonly builder: TupleBuilder;
-  private readonly run = new TupleRun();
 
   constructor(
     private readonly ring: Ring,
@@ -45,7 +47,7 @@ export class Maker {
 
   /** False if a row fails, or the tuples outgrow the slot. */
   private make(slot: Slot): boolean {
-    const { reader, rows, builder, run } = this;
+    const { reader, rows, builder } = this;
     reader.start(slot);
     if (!rows.refill()) return false;
     if (produceRun(rows, builder, run, slot.output.length) !== 'drained') return false;

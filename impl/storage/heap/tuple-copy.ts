@@ -74,8 +74,14 @@ export function copyToPage(
     let at = HEADER_BYTES;
     if (length <= SHORT_TUPLE_BYTES) {
       for (; at + 4 <= length; at += 4) words[word + (at >> 2)] = source.getInt32(from + at, true);
+      if (at < length) {
+        // The last four bytes, moved down so that zeros follow those that are left.
+        const tail = source.getInt32(from + length - 4, true);
+        words[word + (at >> 2)] = tail >>> (8 * (at + 4 - length));
+      }
+    } else {
+      copyBytes(source, from + at, view, upper + at, length - at);
     }
-    if (at < length) copyBytes(source, from + at, view, upper + at, length - at);
     pointerWord++;
     if (++next === count) break;
     length = lengths[next]!;
