@@ -88,7 +88,8 @@ export class CopyRows implements RowSource {
   }
 
   appendTuples(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void {
-    if (!this.mayBePlain || this.tokenizer.unusedBytes > LONG_CHUNK_BYTES) return;
+    if (!this.mayBePlain || attributes.length !== this.types.length) return;
+    if (this.tokenizer.unusedBytes > LONG_CHUNK_BYTES) return;
     this.plainLines ??= new PlainLines(this.format, this.types, attributes);
     this.tokenizer.givePlainLines(this.plainLines, run, runBytes);
   }

@@ -2,13 +2,19 @@ import { type Table, positionOf } from '../../traces/binder/catalog.js';
 import { quoteName } from '../../traces/sql/quote.js';
 import type { Row } from '../../traces/values/value.js';
 import type { HeapScan } from '../storage/heap/scan.js';
-import { type Attribute, attributesOf, haveSameLayout } from '../tuple/attribute.js';
+import { type Attribute, attributesOf, haveSameLayout, takesTuplesOf } from '../tuple/attribute.js';
+import * as format from '../tuple/format.js';
 import { ColumnReader, locateColumns, widthCovering } from '../tuple/reader.js';
+import type { TupleRun } from '../tuple/run.js';
 import { Slots } from '../tuple/slots.js';
 import type { ToastReader } from '../tuple/varlena.js';
+import { viewOf } from '../wal/bytes.js';
 import type { RowSource } from './source.js';
 
-type Pages = Pick<HeapScan, 'bytes' | 'offsets' | 'count' | 'nextPage'>;
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { columnCount, hasExternal } = format;
+
+type Pages = Pick<HeapScan, 'bytes' | 'offsets' | 'lengths' | 'count' | 'nextPage'>;
 
 export interface LeafPages<Scan extends Pages = Pages> {
   readonly leaf: Table;
@@ -29,6 +35,8 @@ export class TableScan<Scan extends Pages> implements RowSource {
   private map: LayoutMap | undefined = undefined;
   private page: Scan | undefined = undefined;
   private nextTuple = 0;
+  /** Whether the current leaf's tuples suit the table that they are loaded into. */
+  private mayCopy: boolean | undefined = undefined;
 
   /** The row means something only at `positions`. */
   constructor(
@@ -65,10 +73,27 @@ export class TableScan<Scan extends Pages> implements RowSource {
     return true;
   }
 
+  /** A tuple that has every column, and no value out of line, is what a builder would make of it. */
+  appendTuples(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void {
+    const { page } = this;
+    if (page === undefined || this.map !== undefined) return;
+    if (!(this.mayCopy ??= takesTuplesOf(attributes, this.attributes))) return;
+    const { bytes, offsets, lengths, count } = page;
+    const view = viewOf(bytes);
+    let next = this.nextTuple;
+    for (; next < count && run.arena.usedBytes < runBytes; next++) {
+      const tuple = offsets[next]!;
+      if (hasExternal(bytes, tuple) || columnCount(bytes, tuple) !== attributes.length) break;
+      run.appendStored(view, tuple, lengths[next]!);
+    }
+    this.nextTuple = next;
+  }
+
   private open({ leaf, layout, scan, toast }: LeafPages<Scan>): void {
     const { table, row } = this;
     this.leaf = leaf;
     this.page = scan;
+    this.mayCopy = undefined;
     this.attributes = attributesOf(layout);
     row.toast = toast;
     row.values[table.columns.length] = quoteName(leaf.name);

@@ -19,7 +19,10 @@ export interface RowSource {
   refill(): boolean;
   /** Puts the piece's next row in `row`. False when it has no more. */
   next(): boolean;
-  /** A short cut for some of the piece's next rows, or none: it adds their tuples while the run is under `runBytes`. */
+  /**
+   * A short cut for some of the piece's next rows, or for none. It adds their tuples while the run is
+   * under `runBytes`. The `attributes` are those of the row's first columns.
+   */
   appendTuples?(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void;
 }
 
@@ -172,6 +175,7 @@ class Projection implements RowSource {
   private readonly origins: readonly number[];
   private readonly evaluators: readonly Evaluator[];
   private readonly decoded: readonly number[];
+  private readonly keepsPlaces: boolean;
 
   constructor(
     private readonly input: RowSource,
@@ -179,6 +183,7 @@ class Projection implements RowSource {
     private readonly environment: Environment,
   ) {
     this.origins = scalars.map((scalar) => (scalar.kind === 'column' ? scalar.position : COMPUTED));
+    this.keepsPlaces = this.origins.every((from, at) => from === at);
     this.evaluators = scalars.map((scalar) => compile(scalar));
     const computed = scalars.filter((scalar) => scalar.kind !== 'column');
     this.decoded = input.row.storedAmong(positionsRead(computed));
@@ -189,6 +194,10 @@ class Projection implements RowSource {
 
   refill(): boolean {
     return this.input.refill();
+  }
+
+  appendTuples(attributes: readonly Attribute[], run: TupleRun, runBytes: number): void {
+    if (this.keepsPlaces) this.input.appendTuples?.(attributes, run, runBytes);
   }
 
   next(): boolean {

@@ -48,6 +48,19 @@ export function haveSameLayout(a: Table, b: Table): boolean {
   });
 }
 
+/** Whether a table may store the other's values as they lie. Under STORAGE PLAIN, none may be packed. */
+export function takesTuplesOf(own: readonly Attribute[], other: readonly Attribute[]): boolean {
+  return (
+    own.length === other.length &&
+    own.every(
+      (each, i) =>
+        each.type === other[i]!.type &&
+        !other[i]!.dropped &&
+        !(isVarlena(each) && each.storage === 'plain'),
+    )
+  );
+}
+
 export function isVarlena({ widthBytes }: Attribute): boolean {
   return widthBytes === VARIABLE;
 }

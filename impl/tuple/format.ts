@@ -18,6 +18,8 @@ export const HAS_VARWIDTH = 0x02;
 export const HAS_EXTERNAL = 0x04;
 
 const COLUMN_COUNT_MASK = 0x07ff;
+/** Of the word that holds infomask2 and infomask, the bits that are not storage's. */
+export const CONTENT_MASK = COLUMN_COUNT_MASK | ((HAS_NULL | HAS_VARWIDTH | HAS_EXTERNAL) << 16);
 
 export const TUPLE_ALIGN_BYTES = 8;
 

@@ -1,8 +1,13 @@
+import { NO_LINE } from '../../traces/language/outcome.js';
 import type { TupleBatch } from '../storage/api.js';
+import * as memory from '../wal/bytes.js';
 import * as format from './format.js';
+import * as lines from './line.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
-const { TUPLE_ALIGN_BYTES, alignUp } = format;
+const { CONTENT_MASK, INFOMASK2_OFFSET, INFOMASK_OFFSET, TUPLE_ALIGN_BYTES, alignUp } = format;
+const { copyBytes, memoryOf } = memory;
+const { setLine } = lines;
 
 /** Everything starts small and doubles, since most loads are a few rows. */
 const INITIAL_TUPLES = 16;
@@ -12,10 +17,13 @@ const NO_BYTES = Buffer.alloc(0);
 
 /** Where some tuples lie in `bytes`. */
 export class TupleList implements TupleBatch {
-  offsets: Int32Array = new Int32Array(INITIAL_TUPLES);
-  lengths: Int32Array = new Int32Array(INITIAL_TUPLES);
   count = 0;
   bytes: Buffer = NO_BYTES;
+
+  constructor(
+    public offsets: Int32Array = new Int32Array(INITIAL_TUPLES),
+    public lengths: Int32Array = new Int32Array(INITIAL_TUPLES),
+  ) {}
 
   add(offset: number, length: number): void {
     const { count } = this;
@@ -38,9 +46,12 @@ export class TupleList implements TupleBatch {
 
 /** A reused buffer that fills from its start. */
 export class Arena {
-  bytes = Buffer.alloc(INITIAL_BYTES);
-  view = new DataView(this.bytes.buffer);
+  view: DataView;
   usedBytes = 0;
+
+  constructor(public bytes: Buffer = Buffer.alloc(INITIAL_BYTES)) {
+    this.view = memoryOf(bytes).view;
+  }
 
   /** Makes room at `usedBytes`. This may replace `bytes` and `view`. */
   reserve(length: number): void {
@@ -58,8 +69,10 @@ export class Arena {
 
 /** Tuples laid end to end, each 8-aligned. */
 export class TupleRun {
-  readonly arena = new Arena();
-  private readonly list = new TupleList();
+  constructor(
+    readonly arena = new Arena(),
+    private readonly list = new TupleList(),
+  ) {}
 
   get tuples(): TupleBatch {
     this.list.bytes = this.arena.bytes;
@@ -79,6 +92,20 @@ export class TupleRun {
   append(bytes: Buffer, tuple: number, length: number): void {
     this.arena.reserve(length);
     bytes.copy(this.arena.bytes, this.arena.usedBytes, tuple, tuple + length);
+    this.seal(length);
+  }
+
+  /** Adds a copy of a tuple from a page, without what storage has noted in its header. */
+  appendStored(page: DataView, tuple: number, length: number): void {
+    const { arena } = this;
+    arena.reserve(length);
+    const { view, usedBytes: at } = arena;
+    setLine(view, at, NO_LINE);
+    // On a page a tuple is padded, so whole words can be read.
+    const words = alignUp(length, 4) - INFOMASK_OFFSET;
+    copyBytes(page, tuple + INFOMASK_OFFSET, view, at + INFOMASK_OFFSET, words);
+    const content = page.getInt32(tuple + INFOMASK2_OFFSET, true) & CONTENT_MASK;
+    view.setInt32(at + INFOMASK2_OFFSET, content, true);
     this.seal(length);
   }
 

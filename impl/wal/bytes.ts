@@ -14,6 +14,14 @@ export function memoryOf(bytes: Buffer): Memory {
   return { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
 }
 
+let lastViewed = memoryOf(Buffer.alloc(0));
+
+/** Makes no new view of the bytes that it was last asked for. */
+export function viewOf(bytes: Buffer): DataView {
+  if (bytes !== lastViewed.bytes) lastViewed = memoryOf(bytes);
+  return lastViewed.view;
+}
+
 export function align8(length: number): number {
   return (length + 7) & ~7;
 }

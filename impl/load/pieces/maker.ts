@@ -5,15 +5,12 @@ import { DamageError } from '../../disk/disk.js';
 import type { RowSource } from '../../query/source.js';
 import { attributesOf } from '../../tuple/attribute.js';
 import { TupleBuilder } from '../../tuple/builder.js';
-import { TupleRun } from '../../tuple/run.js';
+import { Arena, TupleList, TupleRun } from '../../tuple/run.js';
 import { produceRun, tableRows } from '../input.js';
 import { CopyPieceReader } from './copy-pieces.js';
 import { FIGURE, type Ring, type Slot } from './ring.js';
 import { ScanPieceReader } from './scan-pieces.js';
 import { Declined, type PieceReader, type PieceSpec } from './spec.js';
-
-/** One serves every load of a thread, since new memory is slow to touch. */
-const run = new TupleRun();
 
 export class Maker {
   private readonly reader: PieceReader;
@@ -48,16 +45,12 @@ export class Maker {
   /** False if a row fails, or the tuples outgrow the slot. */
   private make(slot: Slot): boolean {
     const { reader, rows, builder } = this;
+    const run = new TupleRun(new Arena(slot.output), new TupleList(slot.offsets, slot.lengths));
     reader.start(slot);
     if (!rows.refill()) return false;
     if (produceRun(rows, builder, run, slot.output.length) !== 'drained') return false;
-    if (!reader.finish(slot)) return false;
-
-    const { bytes, offsets, lengths, count } = run.tuples;
-    bytes.copy(slot.output, 0, 0, run.arena.usedBytes);
-    slot.offsets.set(offsets.subarray(0, count));
-    slot.lengths.set(lengths.subarray(0, count));
-    slot.figures[FIGURE.tuples] = count;
+    if (!reader.finish(slot) || run.arena.bytes !== slot.output) return false;
+    slot.figures[FIGURE.tuples] = run.count;
     slot.figures[FIGURE.thread] = threadId;
     return true;
   }

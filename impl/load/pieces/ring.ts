@@ -17,8 +17,8 @@ const STATE = { free: 0, taken: -1, made: -2, declined: -3 };
 const WORD = { job: 0, head: 1, offers: 2, firstState: 3 };
 const CONTROL_BYTES = 64;
 
-/** A line of two bytes makes a tuple of 32. */
-const GROWTH = 16;
+/** A line of two bytes makes a tuple of 32, and room is asked for before a line's length is known. */
+const GROWTH = 17;
 const MIN_OUTPUT_BYTES = 2 * PAGE_BYTES;
 const MIN_TUPLE_BYTES = 24;
 

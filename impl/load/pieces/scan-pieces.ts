@@ -13,7 +13,7 @@ import { FIGURE, type Slot } from './ring.js';
 import { type Cutter, type PieceReader, type ScanInput, decline } from './spec.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
-const { UNUSED, lineCount, linePointer, tupleOffset } = layout;
+const { UNUSED, lineCount, linePointer, tupleLength, tupleOffset } = layout;
 
 export class ScanCutter implements Cutter {
   private leaf = -1;
@@ -69,12 +69,14 @@ export class ScanPieceReader implements PieceReader {
   readonly rows: RowSource;
   private waiting: LeafPages[] = [];
   private readonly offsets: Int32Array;
+  private readonly lengths: Int32Array;
 
   constructor(
     private readonly input: ScanInput,
     pieceBytes: number,
   ) {
     this.offsets = new Int32Array(Math.ceil(pieceBytes / PAGE_BYTES) * layout.MAX_TUPLES_PER_PAGE);
+    this.lengths = new Int32Array(this.offsets.length);
     const next = (): IteratorResult<LeafPages> => this.waiting.splice(0).values().next();
     const scan = new TableScan(input.table, scannedPositions(input.query), { next });
     this.rows = queryOver(scan, input.query, NO_DATABASE);
@@ -82,18 +84,20 @@ export class ScanPieceReader implements PieceReader {
 
   start(slot: Slot): void {
     const { input: bytes, figures } = slot;
-    const { offsets } = this;
+    const { offsets, lengths } = this;
     let count = 0;
     for (let at = 0; at < figures[FIGURE.inputBytes]!; at += PAGE_BYTES) {
       const page = new DataView(bytes.buffer, bytes.byteOffset + at, PAGE_BYTES);
       if (!isSoundCopy(page, figures[FIGURE.firstBlock]! + at / PAGE_BYTES)) decline();
       for (let line = 1, lines = lineCount(page); line <= lines; line++) {
         const pointer = linePointer(page, line);
-        if (pointer !== UNUSED) offsets[count++] = at + tupleOffset(pointer);
+        if (pointer === UNUSED) continue;
+        offsets[count] = at + tupleOffset(pointer);
+        lengths[count++] = tupleLength(pointer);
       }
     }
     let turns = 1;
-    const scan = { bytes, offsets, count, nextPage: (): boolean => turns-- > 0 };
+    const scan = { bytes, offsets, lengths, count, nextPage: (): boolean => turns-- > 0 };
     const leaf = leafOf(this.input, slot);
     this.waiting = [{ leaf, layout: leaf, scan, toast: NO_TOAST }];
   }

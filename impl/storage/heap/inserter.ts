@@ -8,7 +8,7 @@
  */
 import { SqlError } from '../../../traces/errors.js';
 import { note } from '../../events.js';
-import { align8, memoryOf } from '../../wal/bytes.js';
+import { align8, viewOf } from '../../wal/bytes.js';
 import { NO_LSN, PAGE_BYTES } from '../../wal/framing.js';
 import { type InsertOptions, MAX_TUPLE_BYTES, type TupleBatch, type TupleId } from '../api.js';
 import type { Frame } from '../pages/fork.js';
@@ -41,9 +41,6 @@ import { ALL_FROZEN, ALL_VISIBLE, mapPageFor, mark, markVisible } from './visibi
 const NEARLY_EMPTY_BYTES = 8016;
 
 const NO_LINES: readonly number[] = [];
-
-/** One for all inserters, since a flush hands the same bytes to each of many leaves. */
-let lastSource = memoryOf(Buffer.alloc(0));
 
 export class HeapInserter {
   private readonly reservedBytes: number;
@@ -192,11 +189,6 @@ export class HeapInserter {
     }
     return this.store.pool.formatted(heap, heap.pages);
   }
-}
-
-function viewOf(bytes: Buffer): DataView {
-  if (bytes !== lastSource.bytes) lastSource = memoryOf(bytes);
-  return lastSource.view;
 }
 
 function leaveUnlogged(heap: Frame, map: Frame | undefined): void {

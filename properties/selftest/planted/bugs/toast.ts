@@ -16,6 +16,13 @@ export const TOAST: readonly PlantedBug[] = [
     replace: 'payload.length',
   },
   {
+    name: 'copy-of-tuple-shares-chunks',
+    description: "A tuple that is loaded as it lies keeps its pointers to its source's TOAST file.",
+    file: 'impl/query/scan.js',
+    find: 'hasExternal(bytes, tuple) ||',
+    replace: '',
+  },
+  {
     name: 'reuses-value-ids-after-crash',
     description: 'Redo does not advance the counter of TOAST value ids.',
     needs: ['an out-of-line value', 'a crash', 'another in the same table'],
