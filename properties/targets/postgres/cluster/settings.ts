@@ -62,8 +62,6 @@ export function startSettings(settings: Settings, release: number): string[] {
   return [
     // Where only the process dies, what the kernel has been given is safe.
     `fsync=${witness === 'powerLoss' ? 'on' : 'off'}`,
-    // A recovery starts by syncing every file, which is a thousand calls to record.
-    ...(witness === 'powerLoss' && release >= 14 ? ['recovery_init_sync_method=syncfs'] : []),
     ...SERVER,
     ...MONITORING,
     ...(release >= 11 ? ['jit=off'] : []),
