@@ -50,6 +50,7 @@ const NOT_CURED = {
   'an internal error': OTHER,
 };
 
+const UNEXPANDED = error('XX000', 'unexpected virtual generated column reference');
 const NULL_IN_DOMAIN = error('23502', 'domain required does not allow null values');
 
 const ENTRIES: Record<string, Entry> = {
@@ -78,6 +79,19 @@ const ENTRIES: Record<string, Entry> = {
       'no DETACH': { edit: [/ALTER.*/, ''] },
       'a key to a plain table': { edit: [/ PARTITION BY LIST \(k\);\n.*/, ';'] },
       'an answer that is wrong without the key too': { always: true, answer: count(2) },
+    },
+  },
+  'detach-fails-on-own-key': {
+    version: '16.0',
+    at: /DETACH/,
+    answer: error('XX000', 'could not find ON INSERT check triggers of foreign key constraint 1'),
+    known: {
+      'release 12': { version: '12.2', answer: error('XX000', 'tuple already updated by self') },
+    },
+    news: {
+      'no key': { edit: [/ \(FOREIGN KEY.*r \(k\)\)/, ''] },
+      'a fixed release': { version: '16.8' },
+      'another internal error': OTHER,
     },
   },
   'detach-drops-parts-of-key': {
@@ -490,8 +504,10 @@ const ENTRIES: Record<string, Entry> = {
     known: {
       'a row that NULL lets through': { edit: ['twice > 0', 'twice IS NULL'], answer: count(1) },
       "the data's own error": { edit: ['\n1\n', '\nx\n'], answer: error('22P02', '') },
+      'a virtual column': { version: '18.0', edit: ['STORED', 'VIRTUAL'], answer: UNEXPANDED },
     },
     news: {
+      "a virtual column's error for a stored one": { version: '18.0', answer: UNEXPANDED },
       'a row that NULL does not let through': { answer: count(1) },
       'an error that the data does not give': { answer: error('22P02', '') },
       'an internal error': OTHER,
@@ -799,6 +815,9 @@ const ENTRIES: Record<string, Entry> = {
     answer: rows(),
     known: {
       'a redo that fails': { at: /crash/, answer: 'PANIC: invalid max offset number' },
+      'a transaction that is prepared': {
+        edit: [/COMMIT;.*/s, "PREPARE TRANSACTION 'x';\n-- @crash\nCOMMIT PREPARED 'x';"],
+      },
       'an INSERT before the COPY': {
         edit: ['TRUNCATE t;', 'INSERT INTO t VALUES (2);'],
         answer: rows([2]),

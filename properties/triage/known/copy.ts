@@ -17,7 +17,7 @@ import { SQLSTATE, SqlError } from '../../../traces/errors.js';
 import { fold } from '../../../traces/expressions/fold.js';
 import type { Scalar } from '../../../traces/expressions/scalar.js';
 import { cast } from '../../../traces/generate/syntax.js';
-import { Expression, subexpressions } from '../../../traces/language/expression.js';
+import { Expression, subexpressions, columnsIn } from '../../../traces/language/expression.js';
 import type { OperationOf } from '../../../traces/language/operation.js';
 import { NO_LINE } from '../../../traces/language/outcome.js';
 import { withEach } from '../../../traces/language/parts.js';
@@ -64,6 +64,11 @@ const FOLDING_MESSAGES: Partial<Record<string, RegExp>> = {
   '54000': /^requested length too large$/,
 };
 
+const UNEXPANDED_COLUMN = {
+  sqlstate: 'XX000',
+  message: /^unexpected virtual generated column reference$/,
+};
+
 export const COPY_BUGS: readonly KnownBug[] = [
   {
     name: 'copy-where-reads-generated-column',
@@ -74,6 +79,11 @@ export const COPY_BUGS: readonly KnownBug[] = [
         expected.kind === 'error' && expected.sqlstate === SQLSTATE.invalidColumnReference;
       const withNulls = withNullsForGenerated(copy, table);
       if (!isRefused || withNulls === copy) return false;
+      const read = columnsIn(copy.where ? [copy.where] : []);
+      const readsVirtual = table.columns.some(
+        ({ name, virtual }) => virtual && read.includes(name),
+      );
+      if (readsVirtual && raises(incident, UNEXPANDED_COLUMN)) return true;
       if (unlessRefused(() => incident.model.fork().execute(withNulls))) {
         return isAnswerTo(incident, incident.model, withNulls);
       }

@@ -30,6 +30,7 @@ const LOST_TRIGGERS = {
   message: /^could not find ON \w+ (check|action) triggers of foreign key/,
 };
 const LOST_CONSTRAINT = { sqlstate: 'XX000', message: /^cache lookup failed for constraint \d+$/ };
+const UPDATED_TWICE = { sqlstate: 'XX000', message: /^tuple already updated by self$/ };
 
 export const FOREIGN_KEY_BUGS: readonly KnownBug[] = [
   {
@@ -82,6 +83,20 @@ export const FOREIGN_KEY_BUGS: readonly KnownBug[] = [
         .filter((key) => tableNamed(catalog, key.table).partitionBy)
         .map((key) => ({ holder, key }));
     }),
+  },
+  {
+    name: 'detach-fails-on-own-key',
+    affects: [{ from: '12.0', before: '12.3' }, ...until('15.0', '15.11', '16.7', '17.3')],
+    // It takes the parts of the partition's own key for keys that it has inherited.
+    predicts(incident) {
+      const { operation, expected } = incident.finding;
+      if (operation?.kind !== 'detachPartition' || expected.kind === 'error') return false;
+      const { catalog } = incident.model;
+      const hasParts = (key: ForeignKey): boolean =>
+        !key.inherited && tableNamed(catalog, key.table).partitionBy !== undefined;
+      const { foreignKeys = [] } = tableNamed(catalog, operation.table);
+      return foreignKeys.some(hasParts) && raises(incident, LOST_TRIGGERS, UPDATED_TWICE);
+    },
   },
   {
     name: 'detach-drops-parts-of-key',

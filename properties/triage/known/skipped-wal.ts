@@ -43,6 +43,7 @@ interface SkippedWrite {
   readonly leaf: string;
   readonly followsLoggedChange: boolean;
   readonly isRowByRow: boolean;
+  readonly isPrepared?: boolean;
 }
 
 function losing(isLost: (write: SkippedWrite) => boolean): Pick<KnownBug, 'predicts' | 'control'> {
@@ -96,7 +97,8 @@ function skippedWritesIn(transaction: readonly Event[], release = Infinity): Ski
       skipped.push({ event, leaf, followsLoggedChange: logged.has(leaf), isRowByRow });
     }
   }
-  return skipped;
+  const isPrepared = transaction.at(-1)?.operation.kind === 'prepareTransaction';
+  return skipped.map((write) => ({ ...write, isPrepared }));
 }
 
 /** The leaves whose rows the operation may change with WAL. Only COPY into a plain table can do without. */
@@ -148,13 +150,18 @@ function showsLossOf(writes: readonly SkippedWrite[], incident: Incident): boole
     const reached = [...read, ...leavesLoadedBy(model.catalog, operation)];
     return raises(incident, ...READ_FAILS) && reached.some((leaf) => damaged.includes(leaf));
   }
-  if (finding.property !== 'recovery' || operation.kind !== 'select') return false;
+  if (operation.kind !== 'select') return false;
+  // What a prepared transaction has lost shows only once it has committed.
+  const lost =
+    finding.property === 'recovery'
+      ? undoneBy(events.at(-1)!)
+      : damaged.filter((leaf) => writes.some((each) => each.isPrepared && each.leaf === leaf));
   // After a cut-off commit, the finding's own expectation may be that of another incident.
   const expected = model.fork().execute(operation).outcome;
   return (
     expected.kind === 'rows' &&
     observed.kind === 'rows' &&
     rowDifference(expected.rows, observed.rows).extra.length === 0 &&
-    read.some((leaf) => undoneBy(events.at(-1)!).includes(leaf))
+    read.some((leaf) => lost.includes(leaf))
   );
 }

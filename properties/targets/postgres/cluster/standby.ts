@@ -29,9 +29,13 @@ const SERIALIZATION_FAILURE = '40001';
 const CONFLICT = /^(40001|40P01|55P03)$/;
 const POLL_MS = 1;
 
-/** The commit flushes all the WAL before it, whoever has written that. */
+/**
+ * The commit flushes all the WAL before it, whoever has written that. It is a page long, since some
+ * releases wait for all of the page after a record that a crash has cut short, before they pass it over.
+ */
 const FLUSH = `
-  SET synchronous_commit = on; SELECT pg_logical_emit_message(true, 'bulkcheck', '')`;
+  SET synchronous_commit = on;
+  SELECT pg_logical_emit_message(true, 'bulkcheck', repeat(' ', current_setting('wal_block_size')::int))`;
 
 type Role = 'primary' | 'reader' | 'holder';
 
