@@ -89,8 +89,8 @@ const ENTRIES: Record<string, Entry> = {
       'release 12': { version: '12.2', answer: error('XX000', 'tuple already updated by self') },
     },
     news: {
-      'no key': { edit: [/ \(FOREIGN KEY.*r \(k\)\)/, ''] },
-      'a fixed release': { version: '16.8' },
+      'no key': { edit: [/ \(FOREIGN KEY.*t \(k\)\)/, ''] },
+      'a fixed release': { version: '16.9' },
       'another internal error': OTHER,
     },
   },

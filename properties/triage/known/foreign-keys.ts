@@ -56,6 +56,20 @@ export const FOREIGN_KEY_BUGS: readonly KnownBug[] = [
     },
   },
   {
+    name: 'detach-fails-on-own-key',
+    affects: [{ from: '12.0', before: '12.3' }, ...until('15.0', '15.11', '16.7', '17.3')],
+    // It takes the parts of the partition's own key for keys that it has inherited.
+    predicts(incident) {
+      const { operation, expected } = incident.finding;
+      if (operation?.kind !== 'detachPartition' || expected.kind === 'error') return false;
+      const { catalog } = incident.model;
+      const hasParts = (key: ForeignKey): boolean =>
+        !key.inherited && tableNamed(catalog, key.table).partitionBy !== undefined;
+      const { foreignKeys = [] } = tableNamed(catalog, operation.table);
+      return foreignKeys.some(hasParts) && raises(incident, LOST_TRIGGERS, UPDATED_TWICE);
+    },
+  },
+  {
     name: 'self-reference-unchecked-in-partition',
     affects: [
       { from: '12.13', before: '13.0' },
@@ -83,20 +97,6 @@ export const FOREIGN_KEY_BUGS: readonly KnownBug[] = [
         .filter((key) => tableNamed(catalog, key.table).partitionBy)
         .map((key) => ({ holder, key }));
     }),
-  },
-  {
-    name: 'detach-fails-on-own-key',
-    affects: [{ from: '12.0', before: '12.3' }, ...until('15.0', '15.11', '16.7', '17.3')],
-    // It takes the parts of the partition's own key for keys that it has inherited.
-    predicts(incident) {
-      const { operation, expected } = incident.finding;
-      if (operation?.kind !== 'detachPartition' || expected.kind === 'error') return false;
-      const { catalog } = incident.model;
-      const hasParts = (key: ForeignKey): boolean =>
-        !key.inherited && tableNamed(catalog, key.table).partitionBy !== undefined;
-      const { foreignKeys = [] } = tableNamed(catalog, operation.table);
-      return foreignKeys.some(hasParts) && raises(incident, LOST_TRIGGERS, UPDATED_TWICE);
-    },
   },
   {
     name: 'detach-drops-parts-of-key',
