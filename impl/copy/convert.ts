@@ -8,7 +8,6 @@ import { MAX_NAME_BYTES } from '../../traces/values/characters.js';
 import type { SqlType, TypeName } from '../../traces/values/type.js';
 import * as format from '../tuple/format.js';
 import * as integers from './integers.js';
-import { HEX_DIGIT } from './text.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
 const { DAY_MICROS, daysInMonth, daysOf } = calendar;
@@ -102,7 +101,7 @@ function storeBytea(bytes: Buffer, start: number, end: number): number {
     for (let at = start; at < end; at++) if (bytes[at] === BACKSLASH) return UNUSUAL;
     return end;
   }
-  const digits = HEX_DIGIT;
+  const digits = integers.HEX_DIGIT;
   let seen = 0;
   for (let at = start + 2; at < end; at++) seen |= digits[bytes[at]!]!;
   if (seen > 0x0f || (end - start) % 2 === 1) return UNUSUAL;

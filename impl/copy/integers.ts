@@ -13,6 +13,12 @@ export const NOT_PLAIN = -1;
 /** Any number of at most this many digits fits in 32 bits. */
 export const WORD_DIGITS = 9;
 
+/** Each byte's value as a hexadecimal digit, or 16 if it is none. */
+export const HEX_DIGIT = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const digit = Number.parseInt(String.fromCharCode(byte), 16);
+  return Number.isNaN(digit) ? 16 : digit;
+});
+
 /** From one to `WORD_DIGITS` bare digits, or `NOT_PLAIN`. */
 export function plainInteger(bytes: Buffer, start: number, end: number): number {
   let value = 0;

@@ -6,7 +6,11 @@ import type { CopyField, CopyFormat } from '../../traces/binder/plan.js';
 import { SqlError } from '../../traces/errors.js';
 import { checkEncoding } from '../../traces/values/characters.js';
 import type { Fields } from './fields.js';
+import * as integers from './integers.js';
 import { END_OF_CHUNK, Tokenizer } from './tokenizer.js';
+
+// V8 folds a module's own constants into its code, but reloads imported ones at each use.
+const { HEX_DIGIT } = integers;
 
 const LF = 0x0a;
 const CR = 0x0d;
@@ -94,14 +98,6 @@ for (const [letter, meaning] of Object.entries({ b: 8, t: 9, n: 10, v: 11, f: 12
   UNESCAPED[letter.charCodeAt(0)] = meaning;
 }
 
-/** Each byte's value as a hexadecimal digit, or 16 if it is none. */
-const DIGIT = Uint8Array.from({ length: 256 }, (_, byte) => {
-  const digit = Number.parseInt(String.fromCharCode(byte), 16);
-  return Number.isNaN(digit) ? 16 : digit;
-});
-
-export const HEX_DIGIT = DIGIT;
-
 /** Splits lines that hold a backslash. The input stays as it is: the fields lie in a copy. */
 class EscapedLineSplitter {
   private scratch = Buffer.alloc(0);
@@ -125,14 +121,15 @@ class EscapedLineSplitter {
         if (byte === BACKSLASH) {
           // A backslash at the very end of the data is dropped.
           if (at === end) break;
-          const isHex = raw[at] === LOWER_X && at + 1 < end && DIGIT[raw[at + 1]!]! < 16;
-          if (isHex || DIGIT[raw[at]!]! < 8) {
+          const isHex = raw[at] === LOWER_X && at + 1 < end && HEX_DIGIT[raw[at + 1]!]! < 16;
+          if (isHex || HEX_DIGIT[raw[at]!]! < 8) {
             const radix = isHex ? 16 : 8;
             // Three bytes at most: three octal digits, or `x` and two hexadecimal ones.
             const limit = Math.min(at + 3, end);
             if (isHex) at++;
             byte = 0;
-            while (at < limit && DIGIT[raw[at]!]! < radix) byte = byte * radix + DIGIT[raw[at++]!]!;
+            while (at < limit && HEX_DIGIT[raw[at]!]! < radix)
+              byte = byte * radix + HEX_DIGIT[raw[at++]!]!;
             byte &= 0xff;
             madeRawBytes ||= byte === 0 || byte >= 0x80;
           } else {

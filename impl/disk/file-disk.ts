@@ -2,7 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { type Disk, DiskFullError, type WriteMode, errorFor } from './disk.js';
 import { type Lock, lockDirectory } from './lock.js';
-import { WriteQueue } from './write-behind.js';
+import { WriteQueue } from './write-queue.js';
 
 /** Well under the 256 that some systems allow a process. */
 const MAX_OPEN_FILES = 100;
