@@ -23,7 +23,7 @@ const RESULT = resultOf(
 test('a time is the median without the warm-up, and a goal is held against the fastest server', () => {
   expect(RESULT.entries[1]).toMatchObject({ seconds: 2, minSeconds: 1, maxSeconds: 5 });
   expect(describeGoals([RESULT])).toContain(
-    'MISSED: buffered is 3.00x PostgreSQL (at least 4x); single is 2.00x PostgreSQL (at least 1x)',
+    'MISSED: buffered is 3.00x PostgreSQL (at least 5x); single is 2.00x PostgreSQL (at least 1x)',
   );
 });
 

@@ -12,8 +12,8 @@ test('a fork that takes the same course is given the same answers, also past a c
   const start = new RememberingModel();
   const [first, second] = [start.fork(), start.fork()].map((model) => {
     for (const statement of [create, insert]) {
-      const { outcome, judge } = model.execute(statement);
-      judge(outcome);
+      const expected = model.execute(statement);
+      expected.judge(expected.outcome);
     }
     model.crash();
     return model.execute(read).outcome;

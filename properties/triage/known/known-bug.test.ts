@@ -47,7 +47,7 @@ test('a bug applies from its first version up to its fix', () => {
   expect(affected).toEqual(['10.0', '14.9', '17.0', '19.0']);
 });
 
-test.for([0, Infinity])('with %d ms to shrink in, a known bug is known', async (shrinkLimitMs) => {
+test('a known bug is known without shrinking', async () => {
   const trace = await traceOf(`CHECKPOINT; ${scriptOf('view-rows-ignore-table-default')}`);
   const target = new FaultyTarget((outcome) =>
     outcome.kind === 'rows'
@@ -59,11 +59,12 @@ test.for([0, Infinity])('with %d ms to shrink in, a known bug is known', async (
   const subject = subjectOf(target);
   const failures = new Failures(subject, {
     store: findingFiles(scratchDirectory(), subject),
-    shrinkLimitMs,
+    shrinkLimitMs: Infinity,
   });
   expect((await failures.add({ trace, finding })).failure).toMatchObject({
     knownBug: { name: 'view-rows-ignore-table-default' },
-    cutShort: shrinkLimitMs === 0,
+    trace,
+    cutShort: true,
   });
 });
 
@@ -114,7 +115,7 @@ test('a known bug is saved once, stops nothing, and is no divergence', async () 
   expect(describeSummary(summary)).toMatch(/known bugs +example/);
 });
 
-test('a known bug is not shrunk a second time', async () => {
+test("a known bug's second sighting runs nothing", async () => {
   const trace = await traceOf('CHECKPOINT; CREATE TABLE t AS SELECT 1 AS k;');
   const target = hidingRows(() => true);
   const { finding } = await checkTrace(trace, target);
@@ -122,7 +123,7 @@ test('a known bug is not shrunk a second time', async () => {
   const subject = subjectWith({}, target);
   const store = findingFiles(scratchDirectory(), subject);
   const failures = new Failures(subject, { store, shrinkLimitMs: Infinity });
-  expect((await failures.add({ trace, finding })).failure.trace.operations).toHaveLength(1);
+  expect(await failures.add({ trace, finding })).toMatchObject({ repeats: false });
   target.log.length = 0;
   const repeat = await failures.add({ trace, finding });
   expect(repeat).toMatchObject({ repeats: true, failure: { knownBug: { name: 'example' } } });

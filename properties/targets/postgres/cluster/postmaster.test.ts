@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -27,24 +27,27 @@ describe('each failure has its log, and the next trace gets a live server', () =
     );
 
     await reset({});
-    const wal = join(clusterIn(parent).directory, 'data/pg_wal');
+    const { directory } = clusterIn(parent);
+    const wal = join(directory, 'data/pg_wal');
     for (const name of readdirSync(wal).filter((each) => /^\d/.test(each))) {
       truncateSync(join(wal, name));
     }
     await expect(target.crash()).rejects.toThrow(
       /^the server cannot recover: PANIC: could not locate a valid checkpoint.*\nLOG:/,
     );
+    expect(existsSync(directory)).toBe(false);
+    await target.close();
     expect(readdirSync(parent)).toEqual([]);
   });
 
   test('a statement that never ends, and a server that heeds no signal', async () => {
-    const { parent, reset, run, backendPid } = await started({ timeoutMs: 500 });
+    const { parent, target, reset, run, backendPid } = await started({ timeoutMs: 500 });
     const endless = "SELECT max(md5(repeat('x', 9999999 + g))) FROM generate_series(1, 999999) g;";
     await expect(run(endless)).rejects.toThrow('the statement hangs');
 
     await reset({});
     for (const pid of [await backendPid(), clusterIn(parent).pid]) process.kill(pid, 'SIGSTOP');
-    const { pid } = clusterIn(parent);
+    const { directory, pid } = clusterIn(parent);
     vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
     onTestFinished(() => void vi.useRealTimers());
     const failure = run('COPY t FROM STDIN;\n1\n\\.').catch((error: Error) => error.message);
@@ -55,6 +58,8 @@ describe('each failure has its log, and the next trace gets a live server', () =
     }
     expect(await failure).toContain('the server hangs');
     expect(() => process.kill(pid, 0)).toThrow('ESRCH');
+    expect(existsSync(directory)).toBe(false);
+    await target.close();
     expect(readdirSync(parent)).toEqual([]);
   });
 });

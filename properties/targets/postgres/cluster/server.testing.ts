@@ -21,8 +21,11 @@ export function clusterParent(): string {
   return directory;
 }
 
+/** The one that runs, among its templates. */
 export function clusterIn(parent: string) {
-  const directory = join(parent, readdirSync(parent)[0]!);
-  const pid = parseInt(readFileSync(join(directory, 'data/postmaster.pid'), 'utf8'));
+  const pidFileOf = (directory: string) => join(directory, 'data/postmaster.pid');
+  const directories = readdirSync(parent).map((name) => join(parent, name));
+  const directory = directories.find((one) => existsSync(pidFileOf(one))) ?? directories[0]!;
+  const pid = parseInt(readFileSync(pidFileOf(directory), 'utf8'));
   return { directory, pid };
 }
