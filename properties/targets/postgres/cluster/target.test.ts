@@ -36,6 +36,16 @@ test('the cluster is private and unprivileged, follows settings, and goes when c
   expect(() => process.kill(last, 0)).toThrow('ESRCH');
 });
 
+test('a cluster from a template has its own flags of initdb, and nothing of the one before', async () => {
+  const { reset, ask } = await started();
+  for (const data_checksums of ['on', 'off', 'on'] as const) {
+    await ask('CREATE ROLE left_behind');
+    await reset({ data_checksums });
+    expect(await ask('SHOW data_checksums')).toBe(data_checksums);
+    expect(await ask("SELECT to_regrole('left_behind')")).toBeNull();
+  }
+});
+
 test('counts come from command tags, and a lock conflict is an outcome', async () => {
   const { target, reset, run } = await started();
   const outcomes = await run(`
