@@ -40,6 +40,9 @@ export function checkOnConflict(
     )
   )
     throw new Unsupported('ON CONFLICT with a deferrable key');
+}
+
+export function checkHasArbiter(table: Table, onConflict: OnConflict): void {
   if (onConflict.columns && !table.indexes.some((index) => isArbiter(onConflict, index)))
     throw new SqlError('invalidColumnReference');
 }

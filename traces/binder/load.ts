@@ -7,12 +7,12 @@ import type { OperationOf } from '../language/operation.js';
 import { has } from '../releases.js';
 import { type Column, type Table, leavesOf, positionOf } from './catalog.js';
 import { apply, coerce, printable } from './coerce.js';
-import { checkOnConflict } from './conflicts.js';
+import { checkHasArbiter, checkOnConflict } from './conflicts.js';
 import { inDomain } from './domains.js';
 import { bindExpression } from './expression.js';
 import { openTable } from './names.js';
 import type { InsertedItem, Load, LoadRules } from './plan.js';
-import { analyseQuery } from './query.js';
+import { type TargetChecks, analyseQuery } from './query.js';
 import type { Context } from './scope.js';
 import { newRowColumns, statementScope } from './statement-scope.js';
 import { type Destination, checkOptionsOf, throughViews } from './through-views.js';
@@ -98,15 +98,20 @@ export function bindInsert(context: LoadContext, insert: Insert): Load {
     checkOptions.length > 0 && leavesOf(catalog, into.table).some(({ foreign }) => foreign);
   if (isRemote && !has(catalog, 'checkOptionSeesRemoteRow'))
     throw new Unsupported('before release 12, CHECK OPTION on a foreign table');
+  const checks: TargetChecks = {
+    afterAnalysis: () => onConflict && checkOnConflict(catalog, table, into.table, onConflict),
+    afterPlanning: () => onConflict && checkHasArbiter(into.table, onConflict),
+    atStart: () => rules.checkRelation(into.table, false),
+  };
   const feed =
     insert.kind === 'insertValues'
-      ? bindValues(context, into, insert)
-      : bindQuery(context, into, insert);
+      ? bindValues(context, into, insert, checks)
+      : bindQuery(context, into, insert, checks);
   if (feed.source.kind === 'values') {
+    checks.afterPlanning();
     openSubqueries(feed.source.rows.flat());
-    rules.checkRelation(into.table, false);
+    checks.atStart();
   }
-  if (onConflict) checkOnConflict(catalog, table, into.table, onConflict);
   const options = {
     ...(onConflict && { onConflict }),
     ...(checkOptions.length > 0 && { checkOptions }),
@@ -133,6 +138,7 @@ function bindValues(
   context: LoadContext,
   whole: Supplied,
   insert: OperationOf<'insertValues'>,
+  checks: TargetChecks,
 ): Feed {
   const { table, positions } = whole;
   const scope = statementScope(context);
@@ -152,6 +158,7 @@ function bindValues(
       return inDomain(table, column, coerce(term, column.type, 'assign'));
     });
   });
+  checks.afterAnalysis();
   const asDefault = rows.length === 1 ? 'default' : 'defaultAmongRows';
   into = withOverridden(context, into, insert, (at) =>
     written.some((row) => row[at] !== 'default') ? 'value' : asDefault,
@@ -177,22 +184,23 @@ function bindQuery(
   context: LoadContext,
   whole: Supplied,
   insert: OperationOf<'insertSelect'>,
+  checks: TargetChecks,
 ): Feed {
   const { table } = whole;
   const analysed = analyseQuery(context, insert.query);
   const listed = narrowed(whole, analysed.outputs.length, insert.columns !== undefined);
   const supplied = columnsOf(listed);
   const stored = analysed.outputs.map(({ term }, at) => coerce(term, supplied[at]!.type, 'assign'));
+  checks.afterAnalysis();
   const into = withOverridden(context, listed, insert, () => 'value');
   const inDomains = (values: readonly Scalar[]): Scalar[] =>
     values.map((value, at) => inDomain(table, supplied[at]!, value));
-  const checkRelation = (): void => context.rules.checkRelation(table, false);
 
   const { from, orderBy } = insert.query;
   const selectsSeries = from?.kind === 'series' && from.inSelectList;
   if (!orderBy && !selectsSeries && !analysed.aggregated && !stored.some(seesOwnRows)) {
     // The planner merges such a query into the INSERT, so its outputs run in table order.
-    const query = analysed.plan(completeRow(context, into, inDomains(stored)), checkRelation);
+    const query = analysed.plan(completeRow(context, into, inDomains(stored)), checks);
     const defaults = [...query.outputs.keys()].filter((at) => !isSupplied(into, at));
     return { source: { kind: 'query', query, defaults }, columns: wholeRow(table.columns) };
   }
@@ -208,5 +216,5 @@ function bindQuery(
     return stored[at] === term ? field : apply('assign', stored[at]!.type, field);
   });
   const columns = completeRow(context, into, inDomains(casts)).map(fold);
-  return { source: { kind: 'query', query: analysed.plan(outputs, checkRelation) }, columns };
+  return { source: { kind: 'query', query: analysed.plan(outputs, checks) }, columns };
 }

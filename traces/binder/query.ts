@@ -49,9 +49,17 @@ export interface AnalysedQuery {
   readonly definition: NonNullable<Table['view']>;
   /**
    * Folds the constants, which PostgreSQL does only after it has analysed the whole statement.
-   * `checkRelation` comes after that, and before the source is opened.
    */
-  plan(outputs: readonly Scalar[], checkRelation?: () => void): Query;
+  plan(outputs: readonly Scalar[], checks?: TargetChecks): Query;
+}
+
+/** What an INSERT checks of its table, by the stage that raises each error. */
+export interface TargetChecks {
+  afterAnalysis(): void;
+  /** The constants are folded, and nothing is open yet. */
+  afterPlanning(): void;
+  /** The subqueries are open, and the source is not. */
+  atStart(): void;
 }
 
 export function analyseQuery(context: Context, select: Select): AnalysedQuery {
@@ -109,7 +117,7 @@ export function analyseQuery(context: Context, select: Select): AnalysedQuery {
   const orderBy = (select.orderBy ?? []).map((by) => bindOrdering(by, outputs, aggregation.scope));
   const aggregates = aggregation.finish();
 
-  const plan = (settled: readonly Scalar[], checkRelation?: () => void): Query => {
+  const plan = (settled: readonly Scalar[], checks?: TargetChecks): Query => {
     const written = { from: from.source, aggregates, outputs: settled, orderBy };
     const place = selectsSeries ? 'selectList' : from.selectsSeries ? 'view' : 'from';
     const query = {
@@ -119,8 +127,9 @@ export function analyseQuery(context: Context, select: Select): AnalysedQuery {
     // A WHERE that can never hold leaves the plan without a scan.
     const scans = query.where?.kind !== 'constant' || query.where.value === true;
     afterPlanning(query.where, () => {
+      checks?.afterPlanning();
       openSubqueries(scalarsOfQuery(query));
-      checkRelation?.();
+      checks?.atStart();
       if (scans && from.unpopulated) throw new SqlError('notInPrerequisiteState');
     });
     return scans ? query : { ...query, from: { kind: 'nothing' } };
