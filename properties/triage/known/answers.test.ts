@@ -537,6 +537,15 @@ const ENTRIES: Record<string, Entry> = {
       },
       'a comparison with false': { edit: ['NOT k > 0', '(k > 0) = false'] },
       'NOT over OR': { edit: ['NOT k > 0', 'NOT (k IS NULL OR k > 0)'] },
+      'data that a deferrable key refuses': {
+        edit: ['(k int);', '(k int, UNIQUE (k) DEFERRABLE); INSERT INTO t VALUES (0);'],
+      },
+      'data that a foreign key refuses': {
+        edit: [
+          'TABLE t (k int)',
+          'TABLE r (k int UNIQUE); CREATE TABLE t (k int REFERENCES r (k))',
+        ],
+      },
     },
     news: {
       'another internal error': OTHER,

@@ -187,7 +187,9 @@ function negatesComparison(scalar: Scalar, isNegated = false): boolean {
 function reachesData({ model }: Incident, { where: _, ...copy }: Copy, table: Table): boolean {
   const outcome = unlessRefused(() => model.fork().execute(copy).outcome);
   if (outcome?.kind !== 'error' || outcome.line !== NO_LINE) return true;
-  // An AFTER or statement trigger's error names no line either.
+  // Nor is a line named by a key that is checked at the end, or by an AFTER or statement trigger.
+  const keyErrors: readonly string[] = [SQLSTATE.uniqueViolation, SQLSTATE.foreignKeyViolation];
+  if (keyErrors.includes(outcome.sqlstate)) return true;
   return familyOf(model.catalog, table).some(({ triggers }) => triggers.length > 0);
 }
 
