@@ -1,4 +1,5 @@
 /** Integers as they are usually written. Anything else is for the input function. */
+import type { TypeName } from '../../traces/values/type.js';
 import * as format from '../tuple/format.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
@@ -11,7 +12,14 @@ const WORD = 2 ** 32;
 export const NOT_PLAIN = -1;
 
 /** Any number of at most this many digits fits in 32 bits. */
-export const WORD_DIGITS = 9;
+const WORD_DIGITS = 9;
+
+/** Any number of at most this many digits fits the type. */
+export const SAFE_DIGITS: Partial<Record<TypeName, number>> = {
+  int2: 4,
+  int4: WORD_DIGITS,
+  int8: WORD_DIGITS,
+};
 
 /** Each byte's value as a hexadecimal digit, or 16 if it is none. */
 export const HEX_DIGIT = Uint8Array.from({ length: 256 }, (_, byte) => {

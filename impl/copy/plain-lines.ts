@@ -16,6 +16,7 @@ import * as format from '../tuple/format.js';
 import * as lines from '../tuple/line.js';
 import type { Arena, TupleRun } from '../tuple/run.js';
 import { storeFixed } from './convert.js';
+import { SAFE_DIGITS } from './integers.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
 const { BITMAP_OFFSET, HAS_NULL, HAS_VARWIDTH, HOFF_OFFSET, INFOMASK2_OFFSET } = format;
@@ -32,8 +33,6 @@ const BACKSLASH = 0x5c;
 const NOT_PLAIN = -1;
 
 interface Spelling {
-  /** For an integer: any number of at most this many digits fits in its type, and in a word. */
-  readonly digits?: number;
   /** For text: the most bytes that need no cutting, unless the column says fewer. */
   readonly maxBytes?: number;
   /** No usual spelling is shorter. */
@@ -43,9 +42,9 @@ interface Spelling {
 const ANY_LENGTH = 2 ** 29;
 
 const SPELLINGS: Partial<Record<TypeName, Spelling>> = {
-  int2: { digits: 4 },
-  int4: { digits: 9 },
-  int8: { digits: 9 },
+  int2: {},
+  int4: {},
+  int8: {},
   text: { maxBytes: ANY_LENGTH },
   varchar: { maxBytes: ANY_LENGTH },
   name: { maxBytes: MAX_NAME_BYTES },
@@ -58,7 +57,11 @@ const SPELLINGS: Partial<Record<TypeName, Spelling>> = {
 const IN_SPELLINGS = /[-\d.: a-z\\\r\n]/i;
 
 type Column = Required<Spelling> &
-  Pick<Attribute, 'widthBytes' | 'alignBytes' | 'shortPayloadBytes'> & { readonly type: TypeName };
+  Pick<Attribute, 'widthBytes' | 'alignBytes' | 'shortPayloadBytes'> & {
+    readonly type: TypeName;
+    /** Its `SAFE_DIGITS`, or 0 if it is no integer. */
+    readonly digits: number;
+  };
 
 export function hasPlainLines(copy: CopyFormat, types: readonly SqlType[]): boolean {
   const { csv, nullText, delimiterByte } = copy;
@@ -89,7 +92,8 @@ export class PlainLines {
   /** The COPY `hasPlainLines`, and its fields are the columns of `attributes`, in their order. */
   constructor(copy: CopyFormat, types: readonly SqlType[], attributes: readonly Attribute[]) {
     this.columns = types.map(({ name, length = ANY_LENGTH }, at) => {
-      const { digits = 0, maxBytes = 0, minBytes = 0 } = SPELLINGS[name]!;
+      const digits = SAFE_DIGITS[name] ?? 0;
+      const { maxBytes = 0, minBytes = 0 } = SPELLINGS[name]!;
       const { widthBytes, alignBytes, shortPayloadBytes } = attributes[at]!;
       const spelling = { digits, maxBytes: Math.min(maxBytes, length), minBytes };
       return { type: name, widthBytes, alignBytes, shortPayloadBytes, ...spelling };

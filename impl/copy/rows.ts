@@ -3,7 +3,7 @@ import { SqlError, Unsupported } from '../../traces/errors.js';
 import { type Evaluator, compile } from '../../traces/expressions/compile.js';
 import type { Environment } from '../../traces/expressions/scalar.js';
 import { limitField } from '../../traces/limits.js';
-import { type SqlType, type TypeName, dataTypeOf, parseDatum } from '../../traces/values/type.js';
+import { type SqlType, dataTypeOf, parseDatum } from '../../traces/values/type.js';
 import type { RowSource } from '../query/source.js';
 import type { Attribute } from '../tuple/attribute.js';
 import { blamed } from '../tuple/line.js';
@@ -20,7 +20,7 @@ import type { Tokenizer } from './tokenizer.js';
 
 // V8 folds a module's own constants into its code, but reloads imported ones at each use.
 const { DEFAULT_FIELD, NULL_FIELD } = markers;
-const { NOT_PLAIN, WORD_DIGITS, plainInteger } = integers;
+const { NOT_PLAIN, SAFE_DIGITS, plainInteger } = integers;
 
 /** Far below either limit. The lines of a shorter chunk need no measuring. */
 const LONG_CHUNK_BYTES = 2 ** 24;
@@ -29,14 +29,6 @@ const MAX_LINE_BYTES = 2 ** 28;
 
 /** In place of a number of digits: text is stored just as it is written. */
 const VERBATIM = -1;
-
-/** Any number of at most this many digits fits the type. */
-const SAFE_DIGITS: Partial<Record<TypeName, number>> = {
-  int2: 4,
-  int4: WORD_DIGITS,
-  int8: WORD_DIGITS,
-  text: VERBATIM,
-};
 
 /** Takes the error of a field that its type rejects. If it returns, the field's row is skipped. */
 export type OnRejected = (error: SqlError) => void;
@@ -76,7 +68,9 @@ export class CopyRows implements RowSource {
     this.format = format;
     this.mayBePlain = hasPlainLines(format, types);
     this.row = new Slots(types.map(dataTypeOf));
-    this.safeDigits = types.map(({ name }) => SAFE_DIGITS[name] ?? 0);
+    this.safeDigits = types.map(({ name }) =>
+      name === 'text' ? VERBATIM : (SAFE_DIGITS[name] ?? 0),
+    );
   }
 
   refill(): boolean {
