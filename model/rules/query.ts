@@ -6,7 +6,7 @@ import { Accumulator, seriesLimits, sortOrder } from '../../traces/expressions/q
 import {
   type Query,
   type QuerySource,
-  partsOf,
+  needOnlyRow,
   seesOwnRows,
 } from '../../traces/expressions/scalar.js';
 import { limitBytes } from '../../traces/limits.js';
@@ -85,10 +85,7 @@ export function countPassing(run: Execution, query: Query, leaves: readonly Tabl
   const goesOn = last && [...last.read].every(([leaf, rows]) => rows <= read.get(leaf)!);
   const input = inputOf(run, query, goesOn ? last.read : undefined);
   const count = (goesOn ? last.count : 0) + Number(aggregated(run, query, input)()![0]);
-  const isOfRow = (query.where ? partsOf(query.where) : []).every(
-    ({ kind }) => kind !== 'new' && kind !== 'nextval' && kind !== 'rowCount',
-  );
-  if (isOfRow && query.from.kind === 'table')
+  if (needOnlyRow(query.where ? [query.where] : []) && query.from.kind === 'table')
     lastCounts.set(run.journal, counts.set(query, { read, count }));
   return count;
 }

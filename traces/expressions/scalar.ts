@@ -129,3 +129,10 @@ export interface SortKey {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
 }
+
+/** Whether they need nothing but the row: no sequence, no table and no trigger's NEW. */
+export function needOnlyRow(scalars: readonly Scalar[]): boolean {
+  return partsOfAll(scalars).every(
+    ({ kind }) => kind !== 'nextval' && kind !== 'rowCount' && kind !== 'new',
+  );
+}

@@ -1,7 +1,7 @@
 /** All that it takes to turn a load's input into tuples, as plain data that a thread can be sent. */
 import { type Catalog, type Table, hasStorage, leavesOf } from '../../../traces/binder/catalog.js';
 import type { Load } from '../../../traces/binder/plan.js';
-import { type Query, partsOfAll } from '../../../traces/expressions/scalar.js';
+import { type Query, needOnlyRow } from '../../../traces/expressions/scalar.js';
 import type { CopyLayout } from '../../copy/rows.js';
 import type { RowSource } from '../../query/source.js';
 import { rowScalars } from '../plan.js';
@@ -27,10 +27,7 @@ export function specFor(catalog: Catalog, load: Load): PieceSpec | undefined {
   const { table, columns, where } = load;
   const input = inputOf(catalog, load);
   if (input === undefined) return undefined;
-  const reachesOut = partsOfAll(rowScalars(load)).some(
-    ({ kind }) => kind === 'nextval' || kind === 'rowCount' || kind === 'new',
-  );
-  return reachesOut ? undefined : { table, columns, where, input };
+  return needOnlyRow(rowScalars(load)) ? { table, columns, where, input } : undefined;
 }
 
 function inputOf(catalog: Catalog, { source }: Load): PieceSpec['input'] | undefined {
